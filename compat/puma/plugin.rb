@@ -4,6 +4,8 @@ require_relative "../puma"
 
 # The plugins that have been defined, and the class that they are made from.
 module Puma
+  class UnknownPlugin < RuntimeError; end
+
   # The plugin classes, by name.
   module Plugins
     @classes = {}

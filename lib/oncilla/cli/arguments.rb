@@ -92,7 +92,7 @@ module Oncilla
         form = type.switch? ? flag.sub("--", "--[no-]") : "#{flag} #{type.placeholder}"
         summary = [option.summary, option.shown_default&.then { |default| "[#{default}]" }].compact.join(" ")
         parser.on(*[option.short, form, summary].compact) do |value|
-          layer.set(option.name, *[value].compact, source: flag)
+          layer.set_loosely(option.name, *[value].compact, source: flag)
         end
       end
 

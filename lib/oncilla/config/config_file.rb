@@ -3,6 +3,7 @@
 require_relative "../base/ruby_source"
 require_relative "../base/system_error"
 require_relative "dsl"
+require_relative "puma_libraries"
 
 module Oncilla
   module Config
@@ -25,7 +26,10 @@ module Oncilla
       # Whether the name marks it as written for Puma.
       def puma? = @absolute_path.b.match?(%r{/(puma|config/puma/[^/]+)\.rb\z})
 
-      def load_into(layer, plugins) = run_in(DSL.new(self, layer, plugins))
+      def load_into(layer, plugins)
+        PumaLibraries.offer
+        run_in(DSL.new(self, layer, plugins))
+      end
 
       # For a plugin that a flag or a variable names. That name is then the path.
       def load_plugin(name, layer, plugins)
@@ -46,6 +50,14 @@ module Oncilla
       end
 
       def run_deferred(mode) = explaining_errors { @deferred.fetch(mode).each(&:call) }
+
+      # Serving in the foreground would hang the script that asks for it. The DSL has no such method, since files ask.
+      def refuse_to_daemonize(wanted = "on")
+        return unless wanted
+
+        raise ConfigError, "#{position}: Oncilla does not `daemonize`, and nor does Puma since version 5. " \
+                           "Remove the line, and let systemd or another supervisor run the server."
+      end
 
       # The line of this file that is running, as "path:line".
       def position(frames = caller_locations)

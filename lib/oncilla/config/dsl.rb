@@ -27,7 +27,9 @@ module Oncilla
         ([option.name, *option.aliases] - %i[port plugin]).each do |name|
           define_method(name) do |*arguments, &block|
             # @type self: DSL
-            @oncilla_layer.set(name, *arguments, *block, source: @oncilla_file.position)
+            # A `do` block that was meant for an argument's call lands here, and Puma passes over it.
+            arguments << block if block && option.type.is_a?(Types::Callable)
+            @oncilla_layer.set_loosely(name, *arguments, source: @oncilla_file.position)
             nil
           end
         end
@@ -58,15 +60,7 @@ module Oncilla
 
       def inject(&) = instance_eval(&)
 
-      def _load_from(path) = @oncilla_file.include(path, self)
-
-      # Puma dropped this in version 5. Serving in the foreground would hang the script that asks for it.
-      def daemonize(wanted = "on")
-        return unless wanted
-
-        raise ConfigError, "#{@oncilla_file.position}: Oncilla does not `daemonize`, and nor does Puma since " \
-                           "version 5. Remove the line, and let systemd or another supervisor run the server."
-      end
+      def _load_from(path) = path && @oncilla_file.include(path, self)
 
       # A plugin loads at once, since the next line may call a method that it adds.
       def plugin(*arguments)
@@ -87,6 +81,7 @@ module Oncilla
 
       def method_missing(name, ...)
         return @oncilla_plugins.receiver_for(self, @options).public_send(name, ...) if @oncilla_plugins.method?(name)
+        return @oncilla_file.refuse_to_daemonize(...) if name == :daemonize
 
         nearest = Spelling.nearest(name, DSL.public_instance_methods(false))
         remedy = nearest ? "Did you mean `#{nearest}`?" : "`oncilla --help` lists them."

@@ -49,8 +49,14 @@ module Oncilla
 
       def replace(option, value)
         @layer.clear(option.setting || option.name)
-        (option.list? ? Array(value) : [value]).each { |item| @layer.set(option.name, item, source: @file.position) }
+        return unless value || can_be_off?(option.type)
+
+        items = option.list? ? Array(value) : [value]
+        items.each { |item| @layer.set_loosely(option.name, item, source: @file.position) }
       end
+
+      # To any other setting, nil and false mean that it is not set.
+      def can_be_off?(type) = type.is_a?(Types::Switch) || type.is_a?(Types::Optional)
     end
   end
 end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "options"
+require_relative "puma_values"
 
 module Oncilla
   module Config
@@ -35,6 +36,13 @@ module Oncilla
         # A flag or a variable names its option already.
         subject = source.b.downcase.tr("-", "_").end_with?(name.to_s) ? source : "#{source}: #{name}"
         raise ConfigError, "#{subject} #{e.message}", cause: nil
+      end
+
+      # As `set`, but also takes the odd arguments that Puma does.
+      # @api private
+      def set_loosely(name, *arguments, source:)
+        values = PumaValues.new { |text| warnings << "#{source}: #{text}" }
+        set(name, *values.rewrite(OPTIONS.fetch(name).name, arguments), source:)
       end
 
       # @api private

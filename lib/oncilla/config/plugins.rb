@@ -55,13 +55,20 @@ module Oncilla
 
       def find(name, source)
         Compat.load_plugin_api
-        require "puma/plugin/#{name}"
-        ::Puma::Plugins.find(name) or raise ConfigError, "#{source}: puma/plugin/#{name}.rb defines no plugin. " \
-                                                         "It must call Puma::Plugin.create."
+        require "puma/plugin/#{name}" unless registered(name)
+        registered(name) or raise ConfigError, "#{source}: puma/plugin/#{name}.rb defines no plugin. " \
+                                               "It must call Puma::Plugin.create."
       rescue LoadError => e
         raise unless e.path == "puma/plugin/#{name}"
 
         raise ConfigError, "#{source}: there is no plugin `#{name}`. #{remedy(name)}"
+      end
+
+      # Puma's own registry raises in place of nil, and does not tell why a file failed to load.
+      def registered(name)
+        ::Puma::Plugins.find(name)
+      rescue ::Puma::UnknownPlugin
+        nil
       end
 
       def remedy(name)

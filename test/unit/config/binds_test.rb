@@ -29,7 +29,7 @@ class BindsTest < Minitest::Test
     assert_equal([nil, true], bind("tcp://a:1").then { [_1.backlog, _1.low_latency] })
     assert_equal([16, false], bind("tcp://a:1?backlog=16&low_latency=false").then { [_1.backlog, _1.low_latency] })
     assert bind("tcp://a:1?low_latency").low_latency
-    assert_match(/"mode" is not a parameter.*backlog, low_latency/, refusal('bind "tcp://a:1?mode=0600"'))
+    assert_match(/"mode" is not a parameter.*backlog, low_latency/, refusal(flags: { bind: "tcp://a:1?mode=0600" }))
   end
 
   def test_reuse_port_is_off_unless_asked_for_and_only_for_tcp
@@ -37,12 +37,12 @@ class BindsTest < Minitest::Test
 
     assert_equal([false, false, true, true], queries.map { |query| bind("tcp://a:1#{query}").reuse_port })
     assert_match(/"maybe" is neither on nor off/, refusal('bind "tcp://a:1?reuse_port=maybe"'))
-    assert_match(/"reuse_port" is not a parameter/, refusal('bind "unix://a?reuse_port=true"'))
+    assert_match(/"reuse_port" is not a parameter/, refusal(flags: { bind: "unix://a?reuse_port=true" }))
   end
 
   def test_unix_permissions
     assert_equal([0o777, 0o660, 0o666], ["", "?mode=0660", "?umask=0111"].map { |query| bind("unix://a#{query}").mode })
-    assert_match(/octal with a leading zero/, refusal('bind "unix://a?mode=660"'))
+    assert_match(/octal with a leading zero/, refusal('bind "unix://a?mode=rw"'))
   end
 
   def test_ports_and_binds_add_up_until_they_are_cleared

@@ -53,7 +53,6 @@ class PumaFileTest < Minitest::Test
     "supported_http_methods []" => "[] is not a list of methods",
     "force_shutdown_after :never" => ":never is not a duration",
     "pidfile STDOUT" => "is not text",
-    "custom_logger Object.new" => "Object has no `write` method",
     "@options[:workers] = 'many'" => '"many" is not a whole number',
     "workers Absent.count" => "uninitialized constant Absent. This file runs before the application loads"
   }.freeze

@@ -48,7 +48,7 @@ class ValuesTest < Minitest::Test
     assert_equal([true] * 5, [true, "TRUE", "on", :yes, 1].map { |typed| read(:early_hints, typed) })
     assert_equal([false] * 5, [false, nil, "Off", "no", "0"].map { |typed| read(:raise_exception_on_sigterm, typed) })
     assert load_settings("early_hints").early_hints
-    assert_match(/"maybe" is neither on nor off/, refusal('early_hints "maybe"'))
+    assert_match(/"maybe" is neither on nor off/, refusal('hand_off "maybe"'))
   end
 
   def test_choices

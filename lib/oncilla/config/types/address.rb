@@ -16,6 +16,7 @@ module Oncilla
         UNIX = %r{\Aunix:(?://)?+(?<path>[^\0]+)\z}i
         TLS = %r{\A(ssl|https)://}i
         TCP_PARAMETERS = %w[backlog low_latency reuse_port].freeze
+        UNIX_PARAMETERS = %w[backlog mode umask].freeze
         SECRETS = /pass|pem/i
         PORT = Count.new(max: 65_535)
         BACKLOG = Count.new(min: 1, max: (1 << 31) - 1)
@@ -59,7 +60,7 @@ module Oncilla
 
         def unix(address, given)
           match = UNIX.match(address) or return
-          allow(given.keys, %w[backlog mode umask])
+          allow(given.keys, UNIX_PARAMETERS)
           mode = given.key?("mode") ? permissions(given.fetch("mode")) : 0o777 & ~permissions(given.fetch("umask", "0"))
           Bind::Unix.new(path: match[:path].to_s.gsub("%20", " "), backlog: BACKLOG.parse(given["backlog"]), mode:)
         end
@@ -79,7 +80,7 @@ module Oncilla
 
         def on?(text) = text.empty? || Switch.new.parse(text)
 
-        # Puma reads a number without a leading zero as decimal, and chmod as octal, so neither is guessed.
+        # Without a leading zero, a number could be decimal or octal.
         def permissions(text)
           return text.oct if text.match?(/\A(0|0o?[0-7]{1,3})\z/)
 

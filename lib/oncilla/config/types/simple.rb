@@ -23,6 +23,14 @@ module Oncilla
         def parse(value = "on")
           STATES.fetch(trim(value).downcase) { reject(value, "is neither on nor off. Use true or false.") }
         end
+
+        # To Puma, any other value is on. The block gets a warning about it.
+        def parse_loosely(value)
+          STATES.fetch(trim(value).downcase) do
+            yield "#{value.inspect} counts as on, as in Puma. Write true or false."
+            true
+          end
+        end
       end
 
       # One of a few names.
