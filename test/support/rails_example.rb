@@ -27,15 +27,16 @@ module RailsExample
       { command: [*RAILS, "server"], args:, chdir: ROOT, env: variables(environment).merge(env) }
     end
 
-    private
-
-    def variables(environment) = app_variables(environment).merge("DATABASE_URL" => database_url)
-
+    # The variables of the example's bundle, with no database named.
     def app_variables(environment)
       outside_this_bundle = ENV.keys.to_h { |name| [name, Bundler.original_env[name]] }.reject { |k, v| ENV[k] == v }
       outside_this_bundle.merge("BUNDLE_GEMFILE" => File.join(ROOT, "Gemfile"), "RAILS_ENV" => environment,
                                 "RAILS_LOG_LEVEL" => "info", "SECRET_KEY_BASE" => "only for tests")
     end
+
+    private
+
+    def variables(environment) = app_variables(environment).merge("DATABASE_URL" => database_url)
 
     # One database serves the whole run, since preparing it costs a boot of Rails.
     def database_url = @lock.synchronize { @database_url ||= prepare_database }

@@ -23,21 +23,25 @@ module Oncilla
       # The action is :serve, :help or :version. The files are nil unless some, or none, were asked for.
       attr_reader :action, :files, :layer, :help
 
+      # A block gets the parser, to add a command's own flags.
       def initialize(argv)
         @action = :serve
         @load_paths = []
         @layer = Config::Layer.new
         parser = build_parser
+        yield parser if block_given?
         @help = parser.help
         take_rackup(parser.permute(Flags.matchable(argv)))
       rescue OptionParser::ParseError => e
         raise ConfigError, "#{e.reason}: #{e.args.join(" ")}. #{suggestion(e) || "See `oncilla --help`."}"
       end
 
-      # Puts the directories of -I on the load path, and reads the config files.
-      def settings(env)
+      def settings(env) = loader(env).settings
+
+      # Puts the directories of -I on the load path, and returns what will read the config files.
+      def loader(env)
         $LOAD_PATH.unshift(*@load_paths)
-        Config.load(files:, env:, flags: layer)
+        Config::Loader.new(files:, env: env.to_h, flags: layer, defaults: Config::Layer.new)
       end
 
       private

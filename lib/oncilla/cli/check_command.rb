@@ -5,6 +5,7 @@ require_relative "../config/differences"
 require_relative "../config/listing"
 require_relative "../launcher/cautions"
 require_relative "arguments"
+require_relative "boot_guard"
 
 module Oncilla
   module CLI
@@ -14,9 +15,17 @@ module Oncilla
       USAGE = <<~TEXT
         Usage: oncilla check [options] [config.ru]
 
-        Loads the configuration as a server would, and shows each setting with its source, and each difference from
-        Puma. It loads no application and listens nowhere. The status is 1 if the configuration has an error.
-        It takes the server's options, which `oncilla --help` lists.
+        Runs the config files and loads their plugins, as a server would. Then it shows your settings with their
+        sources, and the differences from Puma. The status is 1 if the configuration has an error.
+
+        Config files are Ruby, so whatever they do happens, such as a query or a shell command. Hooks do not run, and
+        nothing listens. If a file starts to boot the application, by loading config/environment.rb or the rackup file
+        or by calling Rails' initialize!, the check stops there and shows what it has read.
+
+          --defaults   Also show the settings that have their default
+          --boot-app   Let a config file boot the application, and check the rest
+
+        It also takes the server's options, which `oncilla --help` lists.
       TEXT
 
       def initialize(argv, env:, out:, err:)
@@ -24,25 +33,47 @@ module Oncilla
         @env = env
         @out = out
         @log = Log.new(out:, err:)
+        @defaults = @boot_app = false
       end
 
       def run
-        arguments = Arguments.new(@argv)
-        arguments.action == :serve ? report(arguments.settings(@env)) : @out.write(USAGE)
+        arguments = Arguments.new(@argv) do |parser|
+          parser.on("--defaults") { @defaults = true }
+          parser.on("--boot-app") { @boot_app = true }
+        end
+        arguments.action == :serve ? check(arguments.loader(@env)) : @out.write(USAGE)
         0
       end
 
       private
 
+      def check(loader)
+        guard = BootGuard.new(loader)
+        settings = @boot_app ? loader.settings : guard.watch { loader.settings }
+        settings ? report(settings) : report_part(loader, guard.position)
+      end
+
       def report(settings)
-        listing = Config::Listing.new(settings)
         warnings = [*Launcher::Cautions.new(settings).to_a, *missing_rackup(settings)]
-        section("Config files", settings.files.map { |path| "  #{path}" })
-        section("Defaults", listing.defaults)
-        section("Settings given", listing.given)
+        list(settings)
         section("Differences from Puma", Config::Differences.new(settings).to_a.map { |line| "  #{line}" })
         warnings.each { |warning| @log.warn(warning) }
         @log.info("The configuration is valid#{", with the warnings above" if warnings.any?}.")
+      end
+
+      # Differences and cautions are left out, since the lines that have not run may change them.
+      def report_part(loader, position)
+        list(Config::Settings.new(loader.layers, files: loader.paths))
+        loader.layers.flat_map(&:warnings).each { |warning| @log.warn(warning) }
+        @log.warn("#{position}: this boots the application, so the check stopped here and the rest was not checked. " \
+                  "--boot-app goes on, and runs the application's initializers.")
+      end
+
+      def list(settings)
+        listing = Config::Listing.new(settings)
+        section("Config files", settings.files.map { |path| "  #{path}" })
+        section("Settings given", listing.given)
+        section("Defaults", listing.defaults) if @defaults
       end
 
       def section(title, lines) = ["#{title}:", *(lines.empty? ? ["  none"] : lines), ""].each { @log.info(_1) }

@@ -35,6 +35,11 @@ module Oncilla
                 .tap { |result| Rules.new(result).enforce }
       end
 
+      # For a reader that has had to stop halfway. The layers come strongest first.
+      attr_reader :layers
+
+      def paths = (own_files + puma_files).map(&:path)
+
       private
 
       # Those of flags and variables come first, so that the files can call the methods that they add.

@@ -14,8 +14,14 @@ class CheckCommandTest < Minitest::Test
     assert_match(%r{^  max_threads +7 +config/puma.rb:1$}, out)
     assert_match(/^  binds +tcp:\S+:81 +--port$/, out)
     assert_match(/^  workers +2 +WEB_CONCURRENCY$/, out)
-    assert_match(/^  preload +on +the default$/, out)
     assert_match(/^  after_booted +2 blocks /, out)
+    refute_includes out, "the default"
+  end
+
+  def test_defaults_come_on_request_and_after_the_given_settings
+    out = check("workers 2", "--defaults")[1]
+
+    assert_match(/^  workers +2 .*^Defaults:.*^  preload +on +the default$/m, out)
     Oncilla::Config::OPTIONS.settings.each_key { |name| assert_match(/^  #{name}  /, out) }
   end
 
@@ -65,12 +71,41 @@ class CheckCommandTest < Minitest::Test
                  check("worker 2")
   end
 
+  def test_it_stops_before_a_config_boots_the_app
+    tree = %w[config/environment.rb config.ru app.rb].to_h { |path| [path, "print 'booted'"] }
+    ["require './config/environment'", "Kernel.load 'config.ru'", "rackup 'app.rb'; require './app'",
+     "require 'rack'; app Rack::Builder.parse_file('config.ru')", "single { require './config/environment' }",
+     "begin; require './config/environment'; rescue Exception; print 'rescued'; end"].each do |line|
+      status = out = err = nil
+      assert_silent { status, out, err = check("threads 7; queue_requests\n#{line}", tree:) }
+
+      assert_equal 0, status
+      assert_match(%r{^  max_threads +7 +config/puma.rb:1$}, out)
+      assert_match(%r{`queue_requests` is ignored.*config/puma.rb:2: .*rest was not checked.*--boot-app}m, err)
+      refute_includes out, "valid"
+    end
+  end
+
+  def test_a_flag_lets_a_config_boot_the_app
+    out = check("require './config/environment'; workers 2", "--boot-app", tree: { "config/environment.rb" => "" })[1]
+
+    assert_match(/^  workers +2 .*is valid/m, out)
+  end
+
+  def test_a_hook_that_would_boot_the_app_does_not_stop_it
+    assert_includes check("after_booted { require './config/environment' }")[1], "is valid."
+  end
+
+  def test_the_help_says_that_config_files_run
+    assert_match(/Runs the config files.*--defaults.*--boot-app/m, check("raise", "--help")[1])
+  end
+
   private
 
-  def check(config, *flags, env: {})
+  def check(config, *flags, env: {}, tree: {})
     out = StringIO.new
     err = StringIO.new
-    status = in_tree("config/puma.rb" => config, "config.ru" => "raise") do
+    status = in_tree("config/puma.rb" => config, "config.ru" => "raise", **tree) do
       Oncilla::CLI::Command.new(["check", *flags], env:, out:, err:).run
     end
     [status, out.string, err.string]
