@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "bundler"
-require "digest"
+require "digest/sha2"
 require "fileutils"
 require "open3"
 

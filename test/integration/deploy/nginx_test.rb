@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require "digest"
+require "digest/sha2"
 require "etc"
 require "support/tls_client"
 require_relative "../restart/restart_case"
@@ -65,7 +65,7 @@ class NginxTest < RestartCase
   private
 
   def app = <<~RUBY
-    require "digest"
+    require "digest/sha2"
     run(lambda do |env|
       if env["HTTP_UPGRADE"]
         [101, { "connection" => "upgrade", "upgrade" => "echo" }, ->(io) { io.write(io.gets) && io.close }]

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "digest"
+require "digest/sha2"
 require "securerandom"
 require "tempfile"
 require "support/rails_example"
