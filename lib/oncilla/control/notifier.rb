@@ -106,8 +106,10 @@ module Oncilla
           socket.write_nonblock(lines.join("\n"))
         end
       rescue SystemCallError, ArgumentError => e
-        @log.warn("cannot notify systemd at #{@address}: #{SystemError.reason(e)}. Check NOTIFY_SOCKET.") unless @warned
-        @warned = true
+        return if @warned
+
+        @warned = true # First, since logging lets other threads run.
+        @log.warn("cannot notify systemd at #{@address}: #{SystemError.reason(e)}. Check NOTIFY_SOCKET.")
       end
     end
   end
