@@ -12,9 +12,17 @@
 /* An event can be reported on another thread than the one it is about. */
 #define SEAT_OF_EVENT(data) onc_rb_seat_of((data)->thread)
 
-void onc_rb_set_own_seat(onc_seat *seat) { onc_rb_assign_seat(rb_thread_current(), seat); }
-
 static onc_seat *own_seat(void) { return onc_rb_seat_of(rb_thread_current()); }
+
+/* Under M:N threading, a thread that loses the GVL can resume on another native thread. If that happens in a
+ * finalizer, Ruby 4.0 goes on to use the former one's thread-local storage, and crashes. So app threads stay
+ * put. */
+void onc_rb_set_own_seat(onc_seat *seat) {
+#if RUBY_API_VERSION_CODE >= 30400
+  if (seat && !own_seat()) rb_thread_lock_native_thread();
+#endif
+  onc_rb_assign_seat(rb_thread_current(), seat);
+}
 
 #else
 

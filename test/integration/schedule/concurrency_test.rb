@@ -7,6 +7,8 @@ require_relative "schedule_case"
 class ConcurrencyTest < ScheduleCase
   parallelize_me!
 
+  MN_THREADS = { env: { "RUBY_MN_THREADS" => "1" } }.freeze
+
   def test_a_long_request_steps_aside_from_within_fibers
     long = start("/in_fibers", "long")
     await_aside("long")
@@ -62,10 +64,22 @@ class ConcurrencyTest < ScheduleCase
 
   def test_threads_that_share_native_threads_are_scheduled
     needs_step_aside
-    serve(launch: { env: { "RUBY_MN_THREADS" => "1" } })
+    serve(launch: MN_THREADS)
 
     assert_lock_is_released_in_time("mutex")
     assert_still_schedules
+  end
+
+  # Ruby 4.0 crashes if a thread ends a finalizer on another native thread than it began on. Any switch can move it.
+  { "steps_aside" => true, "is_preempted" => false }.each do |switch, step_aside|
+    define_method(:"test_a_request_keeps_its_native_thread_when_a_finalizer_#{switch}") do
+      skip "Ruby #{RUBY_VERSION} cannot keep a thread on its native thread" if RUBY_VERSION < "3.4"
+      serve(step_aside:, long_request_after: "1ms", step_aside_limit: "2ms", launch: MN_THREADS)
+      natives = amid_quick_requests { Array.new(3) { submit("/finalize", _1, rounds: 15) }.map { result(_1) } }
+
+      assert_equal [1] * 3, natives
+      assert_empty server.stderr
+    end
   end
 
   private

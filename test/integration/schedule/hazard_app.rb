@@ -121,6 +121,16 @@ class HazardApp < ScheduleApp
     hello
   end
 
+  # Spends its time in finalizers, and answers with the number of native threads that it was seen on.
+  def finalize
+    natives = Array.new(number("rounds")) do
+      100.times { ObjectSpace.define_finalizer(Object.new, FINALIZER) }
+      GC.start(full_mark: false)
+      Thread.current.native_thread_id
+    end
+    json(natives.uniq.size)
+  end
+
   def timing_facts
     timing = Oncilla.timing
     json(frozen: timing.frozen?, members: timing.members, at_boot: TIMING_AT_BOOT,
