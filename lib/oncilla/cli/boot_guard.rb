@@ -22,10 +22,12 @@ module Oncilla
 
       # The line of a config file that led to the boot, as "path:line".
       def position
-        lines = @frames.to_a.product(@loader.paths).filter_map do |frame, path|
-          "#{path}:#{frame.lineno}" if File.identical?(path, frame.path.to_s)
+        paths = @loader.paths
+        @frames&.each do |frame|
+          path = paths.find { |candidate| File.identical?(candidate, frame.path.to_s) }
+          return "#{path}:#{frame.lineno}" if path
         end
-        lines.first || "a config file or plugin"
+        "a config file or plugin"
       end
 
       private
