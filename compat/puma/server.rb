@@ -3,6 +3,9 @@
 module Puma
   # Error trackers wrap `lowlevel_error`, so every exception that escapes the application passes through it.
   class Server
+    # On an app thread, an object with the server's thread counts and figures.
+    def self.current = Thread.current.instance_variable_get(:@puma_server)
+
     attr_reader :app, :options
 
     def initialize(app, _events = nil, options = {})

@@ -191,13 +191,13 @@ TEST(a_drain_gives_a_last_response_then_severs_streams_and_ends_tunnels) {
   /* A tunnel counts for its connection, and for the thread that has stayed with it. */
   CHECK(comes_down_to_streams(server.engine, 3));
   onc_engine_sever_streams(server.engine);
-  ends_cleanly(streaming);
+  CHECK(!ends_cleanly(streaming));
   leave(streaming);
   CHECK(comes_down_to_streams(server.engine, 2));
 
   CHECK(echoes(tunneling, 100));
   onc_engine_halt(server.engine);
-  CHECK(ends_cleanly(tunneling));
+  CHECK(!ends_cleanly(tunneling));
   leave(tunneling);
   stop(&server);
 }

@@ -7,11 +7,11 @@
 typedef void format(onc_buffer *line, const onc_log_entry *entry);
 
 static format *const formats[] = {onc_log_line_common, onc_log_line_json, onc_log_line_gvl};
-static const onc_settings settings = {
-    .sees_gvl = true, .workers = 2, .policy = {.max_threads = 5, .gvl_admission = true}};
+static const onc_settings settings = {.sees_gvl = true, .workers = 2, .policy.gvl_admission = true};
 
 static onc_log_entry ordinary(void) {
   return (onc_log_entry){.settings = &settings,
+                         .threads = 5,
                          .worker = 1,
                          .at = 1709211909 * ONC_SECOND + 42 * ONC_MILLISECOND,
                          .address = ONC_LITERAL("192.0.2.7"),
@@ -112,7 +112,7 @@ TEST(no_text_changes_the_shape_of_a_line) {
 }
 
 TEST(the_longest_line_goes_through_a_pipe_whole) {
-  onc_settings most = {.sees_gvl = true, .workers = UINT32_MAX, .policy.max_threads = SIZE_MAX};
+  onc_settings most = {.sees_gvl = true, .workers = UINT32_MAX};
   char text[5000];
   /* Plain bytes in front decide how far the last escape reaches past a field's limit. */
   for (size_t plain = 0; plain < 3; plain++) {
@@ -121,7 +121,7 @@ TEST(the_longest_line_goes_through_a_pipe_whole) {
     onc_log_entry entry = with_text((onc_slice){text, sizeof text});
     onc_time age = ONC_NEVER / 2;
     entry.settings = &most;
-    entry.worker = UINT32_MAX;
+    entry.worker = entry.threads = UINT32_MAX;
     entry.bytes = UINT64_MAX;
     entry.streamed = entry.health = true;
     entry.duration = entry.queue_at_ceiling = age;

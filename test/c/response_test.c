@@ -88,8 +88,8 @@ TEST(only_a_final_chunked_coding_delimits_the_body) {
          FIELD("transfer-encoding", "chunked, gzip"));
 }
 
-TEST(head_and_304_keep_the_length_that_the_app_gave_and_invent_none) {
-  KEEPS(OK DATE "\r\n", .request = &head);
+TEST(head_and_304_keep_the_length_that_the_app_gave_or_that_the_body_has) {
+  KEEPS(OK FIVE DATE "\r\n", .request = &head);
   KEEPS(OK DATE "\r\n", .request = &head, .streamed = true);
   KEEPS(OK "content-length: 9\r\n" DATE "\r\n", .request = &head, FIELD("content-length", "9"));
   KEEPS("HTTP/1.1 304 Not Modified\r\n" DATE "\r\n", .status = 304);

@@ -8,12 +8,13 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "base/histogram.h"
 #include "schedule/ledger.h"
 
 /* Covers the scoreboard and the hand-off message. Both cross exec into other releases: raise it with any
- * change. */
+ * change but a new field in what was padding, which the others leave at zero. */
 #define ONC_BOARD_VERSION 3
 /* Workers of several generations can be alive at once. Slots that are never used cost no memory. */
 #define ONC_SLOTS 4096
@@ -43,6 +44,7 @@ typedef struct {
   onc_counter shed[ONC_SHEDDINGS], timed_out, abandoned, handed_off, dropped_log_lines;
   onc_counter gvl_microseconds[ONC_GVL_STATES], saturated_microseconds;
   onc_histogram queue_wait, duration, stall;
+  onc_counter dropped;
 } onc_totals;
 
 /* How a worker is now. */
@@ -82,6 +84,11 @@ typedef struct {
   onc_slot prober; /* For the engine that answers probes, which is no worker. */
   onc_slot slots[ONC_SLOTS];
 } onc_scoreboard;
+
+_Static_assert(offsetof(onc_scoreboard, prober) == 64 && sizeof(onc_slot) == 704 &&
+                   offsetof(onc_slot, vitals) == 72 && offsetof(onc_slot, totals) == 120 &&
+                   offsetof(onc_totals, dropped) == 544,
+               "other releases read this: see ONC_BOARD_VERSION");
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define ONC_EACH_SLOT(slot, scores)                                                               \

@@ -78,12 +78,19 @@ void onc_connection_recount(onc_connection *connection) {
   connection->engine->head_memory += connection->counted;
 }
 
+/* The app will never hear of this request, so nothing else would show that it came. */
+static void note_drop(onc_connection *connection) {
+  if (connection->engine->phase == ONC_HALTING) return;
+  onc_count(&connection->engine->slot->totals.dropped, 1);
+  onc_connection_report(connection, "Dropped", "its client left before it started");
+}
+
 static void let_go(onc_connection *connection, bool record) {
   onc_exchange *exchange = connection->exchange;
   if (!exchange) return;
+  if (onc_dispatcher_withdraw(&connection->engine->dispatcher, exchange) && record) note_drop(connection);
   connection->exchange = NULL;
   onc_connection_recount(connection);
-  onc_dispatcher_withdraw(&connection->engine->dispatcher, exchange);
   onc_mailbox_hang_up(&connection->engine->mailbox, exchange);
   if (record && exchange->serial > 0) onc_record_hang_up(exchange);
   onc_exchange_release(exchange);
@@ -150,15 +157,21 @@ void onc_connection_complain(onc_connection *connection, const char *format, ...
   engine->next_refusal_notice = onc_later(engine->next_refusal_notice, engine->now) + ONC_SECOND / per_second;
   char others[64] = "";
   if (engine->refusals_unnoticed > 0)
-    snprintf(others, sizeof others, " %" PRIu64 " refusals before it got no line.",
+    snprintf(others, sizeof others, " %" PRIu64 " warnings before it were left out.",
              engine->refusals_unnoticed);
   engine->refusals_unnoticed = 0;
-  char text[256];
+  char text[400];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
   onc_engine_notice(engine, "%s%s", text, others);
+}
+
+void onc_connection_report(onc_connection *connection, const char *action, const char *reason) {
+  char title[ONC_TITLE_SIZE] = "a request";
+  if (connection->exchange) onc_exchange_title(connection->exchange, title);
+  onc_connection_complain(connection, "%s %s from %s: %s.", action, title, connection->peer.address, reason);
 }
 
 void onc_connection_refuse(onc_connection *connection, onc_refusal refusal) {
@@ -189,8 +202,9 @@ void onc_connection_time_out(onc_connection *connection, onc_wait wait) {
   case ONC_WAIT_BODY: onc_connection_refuse(connection, ONC_SLOW_BODY); break;
   case ONC_WAIT_WRITE: onc_transmit_or_give_up(connection); break;
   case ONC_WAIT_START:
-    if (onc_dispatcher_withdraw(&connection->engine->dispatcher, connection->exchange))
-      onc_connection_close(connection);
+    if (!onc_dispatcher_withdraw(&connection->engine->dispatcher, connection->exchange)) break;
+    note_drop(connection);
+    onc_connection_close(connection);
     break;
   default:
     if (wait != ONC_WAIT_CLOSE) onc_secure_end(connection);

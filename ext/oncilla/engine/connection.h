@@ -74,6 +74,9 @@ void onc_connection_refuse(onc_connection *connection, onc_refusal refusal);
 __attribute__((format(printf, 2, 3))) void onc_connection_complain(onc_connection *connection,
                                                                    const char *format, ...);
 
+/* The same for what became of the current request: "ACTION GET /path from ADDRESS: REASON." */
+void onc_connection_report(onc_connection *connection, const char *action, const char *reason);
+
 /* Tells the poller, after a change to `listening_for` or `output`. */
 void onc_connection_watch(onc_connection *connection);
 void onc_connection_time_out(onc_connection *connection, onc_wait wait);

@@ -1,7 +1,6 @@
 #include "engine/drain.h"
 
 #include "engine/listener.h"
-#include "engine/secure.h"
 #include "engine/transmit.h"
 
 static onc_connection *connection_at(onc_link *link) { return ONC_OWNER(link, onc_connection, link); }
@@ -29,22 +28,27 @@ static bool nobody_takes_over(const onc_engine *engine) {
          engine->now - engine->hand_off.blocked_since > engine->settings.idle_shutdown_grace;
 }
 
+static void cut_off(onc_connection *connection) {
+  char title[ONC_TITLE_SIZE];
+  if (connection->exchange)
+    onc_buffer_printf(&connection->engine->cut_off, "%s\n", onc_exchange_title(connection->exchange, title));
+  (connection->state == ONC_ANSWERING ? onc_transmit_sever : onc_connection_close)(connection);
+}
+
 void onc_drain_advance(onc_engine *engine) {
   if (engine->phase == ONC_RETIRING && nobody_takes_over(engine)) onc_engine_order(engine, ONC_DRAINING);
   onc_phase ordered = atomic_load(&engine->ordered_phase);
   if (ordered == ONC_SERVING) return;
   if (engine->phase == ONC_SERVING && ordered != ONC_HALTING) stop_listening(engine);
   engine->phase = ordered;
-  if (ordered == ONC_RETIRING) return;
-  shorten(engine, ONC_WAIT_FIRST_BYTE);
-  shorten(engine, ONC_WAIT_NEXT_REQUEST);
-  if (ordered == ONC_DRAINING) return;
+  if (ordered != ONC_RETIRING) {
+    shorten(engine, ONC_WAIT_FIRST_BYTE);
+    shorten(engine, ONC_WAIT_NEXT_REQUEST);
+  }
+  if (ordered != ONC_HALTING && !atomic_load(&engine->severs_streams)) return;
 
   ONC_EACH(link, &engine->connections) {
-    if (streaming(connection_at(link))) onc_transmit_sever(connection_at(link));
-    if (connection_at(link)->state == ONC_TUNNELING && ordered == ONC_HALTING)
-      onc_secure_end(connection_at(link));
-    if (ordered == ONC_HALTING) onc_connection_close(connection_at(link));
+    if (ordered == ONC_HALTING || streaming(connection_at(link))) cut_off(connection_at(link));
   }
 }
 

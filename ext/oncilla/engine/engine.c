@@ -93,9 +93,9 @@ onc_engine *onc_engine_create(const onc_settings *settings, int notices, const o
   return NULL;
 }
 
-bool onc_engine_listen(onc_engine *engine, int fd, onc_tls_context *tls) {
+bool onc_engine_listen(onc_engine *engine, int fd, onc_listen_options options) {
   pthread_mutex_lock(&engine->turn_lock);
-  bool listening = onc_listener_open(engine, fd, tls);
+  bool listening = onc_listener_open(engine, fd, options);
   pthread_mutex_unlock(&engine->turn_lock);
   return listening;
 }
@@ -133,7 +133,10 @@ void onc_engine_retire(onc_engine *engine) { onc_engine_order(engine, ONC_RETIRI
 
 void onc_engine_drain(onc_engine *engine) { onc_engine_order(engine, ONC_DRAINING); }
 
-void onc_engine_sever_streams(onc_engine *engine) { onc_engine_order(engine, ONC_SEVERING); }
+void onc_engine_sever_streams(onc_engine *engine) {
+  atomic_store(&engine->severs_streams, true);
+  onc_alarm_set(&engine->alarm, 0);
+}
 
 onc_census onc_engine_census(onc_engine *engine) {
   pthread_mutex_lock(&engine->turn_lock);
@@ -159,6 +162,8 @@ void onc_engine_halt(onc_engine *engine) {
   pthread_mutex_unlock(&engine->turn_lock);
 }
 
+onc_slice onc_engine_cut_off(const onc_engine *engine) { return onc_buffer_slice(&engine->cut_off); }
+
 onc_engine *onc_engine_retain(onc_engine *engine) {
   atomic_fetch_add_explicit(&engine->references, 1, memory_order_relaxed);
   return engine;
@@ -170,6 +175,7 @@ void onc_engine_release(onc_engine *engine) {
   if (engine->access_log) onc_journal_close(engine->access_log);
   if (engine->gvl_log) onc_journal_close(engine->gvl_log);
   onc_buffer_destroy(&engine->decrypted);
+  onc_buffer_destroy(&engine->cut_off);
   onc_alarm_destroy(&engine->alarm);
   onc_mailbox_destroy(&engine->mailbox);
   onc_dispatcher_destroy(&engine->dispatcher);

@@ -19,6 +19,12 @@ typedef struct {
   size_t idle;     /* Connections and listeners that carry no request. */
 } onc_census;
 
+typedef struct {
+  onc_tls_context *tls; /* Or NULL. The listener takes its own reference. */
+  bool exclusive;       /* The server has opened it for this worker alone, and closes it in the end. */
+  bool no_delay;        /* Set TCP_NODELAY on each client, since the socket is not ours to change. */
+} onc_listen_options;
+
 /* In place of a slot, for an engine that answers probes. */
 #define ONC_PROBES (-1)
 
@@ -26,8 +32,8 @@ typedef struct {
  * duplicate of `notices`, a pipe, and drops those that do not fit. These three return NULL or false, with
  * errno set, on failure. */
 onc_engine *onc_engine_create(const onc_settings *settings, int notices, const onc_board *board, int slot);
-/* Accepts from a duplicate of `fd`. Takes its own reference to `tls`, which may be NULL. */
-bool onc_engine_listen(onc_engine *engine, int fd, onc_tls_context *tls);
+/* Accepts from a duplicate of `fd`. */
+bool onc_engine_listen(onc_engine *engine, int fd, onc_listen_options options);
 bool onc_engine_start(onc_engine *engine);
 /* Before the start, and again to reopen. Writes the access log to a duplicate of `fd`. */
 bool onc_engine_log_to(onc_engine *engine, int fd);
@@ -43,6 +49,9 @@ void onc_engine_sever_streams(onc_engine *engine);
 onc_census onc_engine_census(onc_engine *engine);
 /* Closes every socket, ends the I/O thread and dismisses the runners. May be repeated. */
 void onc_engine_halt(onc_engine *engine);
+
+/* After the halt. The method and path of each request that it or `sever_streams` cut off, one to a line. */
+onc_slice onc_engine_cut_off(const onc_engine *engine);
 
 /* Any thread. Exchanges and runners hold references too, since the app may outlast a halt. */
 onc_engine *onc_engine_retain(onc_engine *engine);

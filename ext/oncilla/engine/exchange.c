@@ -1,5 +1,6 @@
 #include "engine/exchange.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/secure.h"
@@ -36,6 +37,7 @@ void onc_exchange_release(onc_exchange *exchange) {
   onc_upload_destroy(&exchange->body, &exchange->engine->uploads);
   onc_buffer_destroy(&exchange->reply.draft);
   onc_file_release(exchange->reply.spill);
+  onc_file_release(exchange->reply.source);
   onc_output_destroy(&exchange->posted);
   onc_close(&exchange->hijacked_fd);
   onc_buffer_destroy(&exchange->read_ahead);
@@ -50,6 +52,13 @@ int onc_exchange_copy_socket(onc_exchange *exchange) {
   int fd = atomic_load(&exchange->hung_up) ? -1 : onc_duplicate(exchange->connection->watch.fd);
   pthread_mutex_unlock(&exchange->engine->turn_lock);
   return fd;
+}
+
+const char *onc_exchange_title(const onc_exchange *exchange, char title[ONC_TITLE_SIZE]) {
+  onc_span method = exchange->request.method, path = exchange->request.path;
+  snprintf(title, ONC_TITLE_SIZE, "%.*s %.*s", (int)method.len, exchange->head + method.at, (int)path.len,
+           exchange->head + path.at);
+  return title;
 }
 
 void onc_exchange_drop_body(onc_exchange *exchange) {

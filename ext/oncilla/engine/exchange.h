@@ -16,9 +16,8 @@ typedef enum { ONC_END_OPEN, ONC_END_KEEP, ONC_END_CLOSE, ONC_END_ABORT, ONC_END
 
 /* How to end a response short of its end. */
 typedef enum {
-  ONC_CUT_CLOSE,      /* Its framing shows that it is incomplete. */
-  ONC_CUT_RESET,      /* It has no framing, so a close would pass for its end. */
-  ONC_CUT_LAST_CHUNK, /* An event stream, whose end is the client's cue to reconnect. Not after an error. */
+  ONC_CUT_CLOSE, /* Its framing shows that it is incomplete. */
+  ONC_CUT_RESET, /* It has no framing, so a close would pass for its end. */
 } onc_cut;
 
 /* The writer's own: whichever one thread is writing the response. */
@@ -27,6 +26,9 @@ typedef struct {
   onc_buffer draft;    /* Written, but not yet posted. */
   uint64_t piece_left; /* Of the piece of body being written. */
   onc_file *spill;
+  onc_file *source; /* The file that the piece is being copied from. */
+  uint64_t source_at;
+  bool paced;     /* The body is not in memory already, so the writer stays within stream_buffer_limit. */
   bool begun;     /* A final status line is in the draft or beyond it. */
   bool committed; /* Part of the final response has been posted. */
   bool busy;      /* A call is in progress that let other threads run. */
@@ -56,6 +58,7 @@ typedef struct {
   bool secure;
   onc_buffer peer_certificate;
   onc_time head_received; /* By this worker. */
+  onc_time body_wait;     /* From the end of the head to the end of the body. */
   bool pipelined;         /* Bytes of another request came with it. */
   bool last;              /* Its connection has reached its age. */
   uint32_t hops;          /* How often it has moved between workers. */
@@ -86,11 +89,13 @@ typedef struct {
   onc_summary summary;
   onc_cut cut; /* After what has been posted. Constant once there is an ending. */
   _Atomic uint64_t unsent;
-  atomic_bool open_ended;  /* The response has begun, and may never end. */
-  atomic_bool answered;    /* The writer has begun a response or given up, whether or not anyone heard. */
-  atomic_bool hung_up;     /* The I/O thread is done with it. */
-  atomic_bool awaited;     /* The writer is waiting for the I/O thread. */
-  atomic_bool interrupted; /* The writer should stop waiting. */
+  _Atomic onc_time progressed; /* When the writer last added to a response that goes on, or zero. */
+  atomic_bool client_closed;   /* The client has closed its side of the connection. */
+  atomic_bool open_ended;      /* The response has begun, and may never end. */
+  atomic_bool answered;        /* The writer has begun a response or given up, whether or not anyone heard. */
+  atomic_bool hung_up;         /* The I/O thread is done with it. */
+  atomic_bool awaited;         /* The writer is waiting for the I/O thread. */
+  atomic_bool interrupted;     /* The writer should stop waiting. */
 
   /* Set before the I/O thread hangs up on a hijack, for the writer to take. */
   int hijacked_fd;
@@ -107,6 +112,10 @@ void onc_exchange_release(onc_exchange *exchange);
 /* Any thread. A duplicate of its socket, or -1 once it has none. Waits for the end of the I/O thread's turn.
  */
 int onc_exchange_copy_socket(onc_exchange *exchange);
+
+#define ONC_TITLE_SIZE 200
+/* Its method and path, for a log. The query stays out, since it often holds secrets. */
+const char *onc_exchange_title(const onc_exchange *exchange, char title[ONC_TITLE_SIZE]);
 
 /* Frees the memory of a body that the app has copied. */
 void onc_exchange_drop_body(onc_exchange *exchange);

@@ -14,9 +14,11 @@ static onc_engine *engine_at(onc_link *link) { return ONC_OWNER(link, onc_engine
 static void before_fork(void) {
   pthread_mutex_lock(&lock);
   ONC_EACH(link, &engines) pthread_mutex_lock(&engine_at(link)->turn_lock);
+  onc_files_lock();
 }
 
 static void in_parent(void) {
+  onc_files_unlock();
   ONC_EACH(link, &engines) pthread_mutex_unlock(&engine_at(link)->turn_lock);
   pthread_mutex_unlock(&lock);
 }
@@ -37,6 +39,8 @@ static void forsake(onc_engine *engine) {
 }
 
 static void in_child(void) {
+  onc_files_close_all();
+  onc_files_unlock();
   ONC_EACH(link, &engines) forsake(engine_at(link));
   onc_link_init(&engines);
   pthread_mutex_unlock(&lock);

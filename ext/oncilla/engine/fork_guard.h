@@ -1,4 +1,4 @@
-/* Keeps a child that the app forks from holding the server's sockets open.
+/* Keeps a child that the app forks from holding the server's sockets and files open.
  *
  * Close-on-exec is not enough, as such a child may never exec. Since fork handlers belong to the process,
  * this keeps the process's list of engines. */

@@ -42,6 +42,8 @@ static bool send_away(onc_connection *connection) {
   label.journey.arrived = exchange ? exchange->job.arrived : 0;
   label.retires = connection->retires;
   label.journey.hops = exchange ? exchange->hops + 1 : 0;
+  label.journey.body_wait =
+      exchange ? (uint32_t)onc_sooner(exchange->body_wait / ONC_MICROSECOND, UINT32_MAX) : 0;
   label.peer = connection->peer;
   label.secure = connection->secure != NULL;
   label.requests = connection->requests - (exchange != NULL);

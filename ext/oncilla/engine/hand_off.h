@@ -13,6 +13,7 @@
 typedef struct {
   onc_time arrived;
   uint32_t hops;
+  uint32_t body_wait; /* In microseconds. */
 } onc_journey;
 
 typedef struct {

@@ -12,6 +12,9 @@ typedef struct {
   bool secure; /* Its client has yet to begin the handshake. */
 } onc_label;
 
+_Static_assert(sizeof(onc_label) == 80 && offsetof(onc_label, peer) == 24 && sizeof(onc_peer) == 48,
+               "other releases read this: see ONC_BOARD_VERSION");
+
 /* Takes the label from the front of `message`. False for one that no worker would have written. */
 bool onc_label_read(onc_label *label, onc_slice *message);
 

@@ -42,7 +42,8 @@ static bool accept_one(onc_listener *listener) {
   onc_engine *engine = listener->engine;
   onc_peer peer;
   int fd = onc_socket_accept(listener->watch.fd, &peer);
-  if (fd >= 0 && onc_connection_open(engine, fd, &peer, listener->tls)) {
+  if (fd >= 0 && listener->options.no_delay) onc_socket_send_at_once(fd);
+  if (fd >= 0 && onc_connection_open(engine, fd, &peer, listener->options.tls)) {
     atomic_fetch_add_explicit(&engine->board.scores->accepted, 1, memory_order_relaxed);
     return true;
   }
@@ -61,7 +62,7 @@ static void on_ready(onc_watch *watch, unsigned events) {
   onc_listener *listener = ONC_OWNER(watch, onc_listener, watch);
   onc_engine *engine = listener->engine;
   for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-    if (!listener->exclusive && !engine->probes &&
+    if (!listener->options.exclusive && !engine->probes &&
         onc_scoreboard_has_better(engine->board.scores, engine->slot)) {
       defer(engine);
       return;
@@ -70,13 +71,12 @@ static void on_ready(onc_watch *watch, unsigned events) {
   }
 }
 
-bool onc_listener_open(onc_engine *engine, int fd, onc_tls_context *tls) {
+bool onc_listener_open(onc_engine *engine, int fd, onc_listen_options options) {
   onc_listener *listener = malloc(sizeof *listener);
   if (!listener) return false;
-  *listener = (onc_listener){.watch = {.ready = on_ready, .fd = onc_duplicate(fd)},
-                             .engine = engine,
-                             .tls = onc_tls_context_retain(tls),
-                             .exclusive = onc_socket_reuses_port(fd)};
+  *listener = (onc_listener){
+      .watch = {.ready = on_ready, .fd = onc_duplicate(fd)}, .engine = engine, .options = options};
+  onc_tls_context_retain(options.tls);
   onc_list_append(&engine->listeners, &listener->link);
   return listener->watch.fd >= 0 && onc_configure(listener->watch.fd) &&
          onc_poller_set(engine->poller, &listener->watch, ONC_READABLE);
@@ -89,7 +89,7 @@ onc_tls_context *onc_listeners_tls_for(onc_engine *engine, int fd) {
     onc_match match = onc_socket_match(fd, listener_at(link)->watch.fd);
     if (match <= best) continue;
     best = match;
-    tls = listener_at(link)->tls;
+    tls = listener_at(link)->options.tls;
   }
   return tls;
 }
@@ -110,7 +110,7 @@ void onc_listeners_resume(onc_engine *engine) {
 void onc_listeners_accept_backlog(onc_engine *engine) {
   if (atomic_load(&engine->board.scores->stopping) || atomic_load(&engine->slot->listeners_end)) {
     ONC_EACH(link, &engine->listeners)
-    if (listener_at(link)->exclusive) onc_socket_ignore_new_clients(listener_at(link)->watch.fd);
+    if (listener_at(link)->options.exclusive) onc_socket_ignore_new_clients(listener_at(link)->watch.fd);
   }
   accept_from_all(engine, ACCEPTS_AT_CLOSE);
 }
@@ -120,7 +120,7 @@ void onc_listeners_close(onc_engine *engine) {
     onc_listener *listener = listener_at(link);
     onc_poller_remove(engine->poller, &listener->watch);
     onc_close(&listener->watch.fd);
-    onc_tls_context_release(listener->tls);
+    onc_tls_context_release(listener->options.tls);
     free(listener);
   }
 }

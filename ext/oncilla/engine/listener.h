@@ -8,12 +8,11 @@ typedef struct {
   onc_watch watch;
   onc_link link;
   onc_engine *engine;
-  onc_tls_context *tls; /* One reference, or NULL. */
-  bool exclusive;       /* No other worker accepts from it. */
+  onc_listen_options options;
 } onc_listener;
 
 /* Listens on a duplicate of `fd`. False, with errno set, on failure. */
-bool onc_listener_open(onc_engine *engine, int fd, onc_tls_context *tls);
+bool onc_listener_open(onc_engine *engine, int fd, onc_listen_options options);
 /* For a connection that another process has accepted. NULL if its listener speaks plain HTTP, or is unknown.
  */
 onc_tls_context *onc_listeners_tls_for(onc_engine *engine, int fd);

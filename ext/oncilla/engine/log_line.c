@@ -101,7 +101,7 @@ static void begin_json(onc_buffer *line, const onc_log_entry *entry) {
   append_time(line, ",\"duration_ms\":", entry->duration, 3);
   append_time(line, ",\"queue_ms\":", entry->timing.queue, 3);
   if (entry->ran) append_run(line, entry);
-  append_number(line, ",\"threads\":", entry->settings->policy.max_threads);
+  append_number(line, ",\"threads\":", entry->threads);
   onc_buffer_append(line, onc_slice_of(entry->settings->policy.gvl_admission ? ",\"admission\":true"
                                                                              : ",\"admission\":false"));
   if (entry->health) ONC_APPEND(line, ",\"health\":true");

@@ -10,7 +10,7 @@
 /* Borrows its text. The method is empty if the request's head could not be read. */
 typedef struct {
   const onc_settings *settings;
-  uint32_t worker;
+  uint32_t worker, threads;
   onc_time at; /* On the wall clock. */
   onc_slice address, method, path, query, route;
   bool http11;

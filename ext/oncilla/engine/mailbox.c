@@ -110,7 +110,7 @@ void onc_mailbox_report(onc_mailbox *mailbox, onc_exchange *exchange, uint64_t s
 onc_cut onc_mailbox_seal(onc_mailbox *mailbox, onc_exchange *exchange, onc_output *output) {
   pthread_mutex_lock(&mailbox->lock);
   collect(exchange, output);
-  onc_cut cut = exchange->ending == ONC_END_OPEN ? exchange->cut : ONC_CUT_CLOSE;
+  onc_cut cut = exchange->cut;
   atomic_store(&exchange->hung_up, true);
   pthread_mutex_unlock(&mailbox->lock);
   wake_writer(mailbox, exchange);

@@ -66,6 +66,8 @@ static void write_totals(onc_buffer *out, onc_totals *totals, bool sees_gvl) {
          totals->timed_out, 0);
   single(out, "requests_abandoned_total", "counter", "Requests whose client left before the response.",
          totals->abandoned, 0);
+  single(out, "requests_dropped_total", "counter", "Abandoned requests that never reached the app.",
+         totals->dropped, 0);
   single(out, "requests_handed_off_total", "counter", "Moves of a request to another worker.",
          totals->handed_off, 0);
   single(out, "log_lines_dropped_total", "counter", "Log lines that could not be written.",

@@ -25,5 +25,6 @@ void onc_pulse_advance(onc_engine *engine) {
   uint64_t memory = onc_resident_size();
   if (memory > 0) atomic_store(&engine->slot->vitals.memory, memory);
   onc_dispatcher_call_roll(&engine->dispatcher);
+  onc_warden_reclaim_thread(engine);
   onc_warden_stuck(engine);
 }

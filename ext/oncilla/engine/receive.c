@@ -70,6 +70,8 @@ static void on_end(onc_connection *connection, onc_slice unconsumed) {
   connection->requests++;
   exchange->job.arrived = connection->journey.hops > 0 ? connection->journey.arrived : engine->now;
   exchange->hops = connection->journey.hops;
+  exchange->body_wait = exchange->hops > 0 ? connection->journey.body_wait * ONC_MICROSECOND
+                                           : engine->now - exchange->head_received;
   exchange->queued_here = engine->now;
   connection->journey = (onc_journey){0};
   exchange->pipelined = more_follows;
@@ -175,6 +177,7 @@ void onc_receive_carried(onc_connection *connection, onc_slice bytes) {
 /* A client that has closed its side may have left, or may be waiting for its answer. Only time tells. */
 static void on_half_close(onc_connection *connection) {
   connection->listening_for = 0;
+  atomic_store(&connection->exchange->client_closed, true);
   if (onc_linked(&connection->timer.link)) return; /* The response has begun. */
   onc_timer_start(&connection->timer, &connection->engine->waits[ONC_WAIT_START],
                   connection->exchange->job.arrived);

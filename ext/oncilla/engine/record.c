@@ -41,6 +41,7 @@ static bool sampled(const onc_exchange *exchange) {
 static onc_log_entry describe(const onc_engine *engine, const onc_peer *peer, const onc_exchange *exchange) {
   onc_log_entry entry = {.settings = &engine->settings,
                          .worker = atomic_load(&engine->slot->index),
+                         .threads = atomic_load(&engine->slot->vitals.ceiling),
                          .saturation = atomic_load(&engine->slot->vitals.saturation),
                          .at = onc_read_clock(CLOCK_REALTIME),
                          .address = onc_slice_of(peer->address)};

@@ -18,9 +18,6 @@ static bool open_ended(const onc_reply *reply) {
 
 static onc_cut choose_cut(const onc_reply *reply) {
   const onc_response *response = &reply->response;
-  if (response->event_stream)
-    return response->framing == ONC_FRAME_CHUNKS && reply->piece_left == 0 ? ONC_CUT_LAST_CHUNK
-                                                                           : ONC_CUT_CLOSE;
   return response->framing == ONC_FRAME_RAW && !response->app_chunks ? ONC_CUT_RESET : ONC_CUT_CLOSE;
 }
 
@@ -38,8 +35,8 @@ static bool post(onc_exchange *exchange, onc_parcel parcel) {
   parcel.open_ended = parcel.ending == ONC_END_HIJACK || (parcel.ending == ONC_END_OPEN && open_ended(reply));
   parcel.cut = choose_cut(reply);
   if (reply->begun) parcel.summary = (onc_summary){reply->response.status, reply->response.body_bytes, false};
-  if (reply->begun && parcel.ending == ONC_END_OPEN && !exchange->job.health)
-    atomic_store_explicit(&exchange->engine->warden.streamed, onc_now(), memory_order_relaxed);
+  if (reply->begun && parcel.ending == ONC_END_OPEN)
+    atomic_store_explicit(&exchange->progressed, onc_now(), memory_order_relaxed);
   bool posted = onc_mailbox_post(&exchange->engine->mailbox, exchange, parcel);
   onc_alarm_set(&exchange->engine->alarm, delivery_deadline(exchange, parcel.ending));
   return posted;
@@ -76,6 +73,7 @@ void onc_reply_end_head(onc_exchange *exchange, uint64_t body_length, bool hijac
                               .may_keep_alive = !exchange->last && (!draining || exchange->pipelined),
                               .hijacked = hijacked,
                               .date = time(NULL)};
+  exchange->reply.paced = body_length == ONC_LENGTH_UNKNOWN;
   onc_response_end_head(&exchange->reply.response, &exchange->reply.draft, &exchange->request, terms);
 }
 
@@ -97,8 +95,7 @@ static void add_to_draft(onc_reply *reply, onc_slice bytes) {
 /* What may be waiting in memory for one client. */
 static uint64_t memory_allowance(const onc_exchange *exchange) {
   const onc_settings *settings = &exchange->engine->settings;
-  bool capped = exchange->reply.response.length == ONC_LENGTH_UNKNOWN &&
-                settings->stream_buffer_limit < settings->spool_threshold;
+  bool capped = exchange->reply.paced && settings->stream_buffer_limit < settings->spool_threshold;
   return capped ? settings->stream_buffer_limit : settings->spool_threshold;
 }
 
@@ -130,7 +127,7 @@ static bool spill_draft(onc_exchange *exchange) {
 /* Moves the draft on: to memory, else to disk, else at the client's pace. False if interrupted. */
 static bool store_draft(onc_exchange *exchange) {
   onc_engine *engine = exchange->engine;
-  if (exchange->reply.response.length == ONC_LENGTH_UNKNOWN &&
+  if (exchange->reply.paced &&
       !onc_mailbox_await(&engine->mailbox, exchange, engine->settings.stream_buffer_limit + 1))
     return false;
   if (!fits_in_memory(exchange, 0)) {
@@ -156,13 +153,44 @@ onc_reply_result onc_reply_write(onc_exchange *exchange, onc_slice *bytes, bool 
   return ONC_REPLY_GONE;
 }
 
-bool onc_reply_send_file(onc_exchange *exchange, onc_file *file, uint64_t len) {
+void onc_reply_open_file(onc_exchange *exchange, onc_file *file, uint64_t offset, uint64_t len) {
   onc_reply *reply = &exchange->reply;
   len = onc_response_open_piece(&reply->response, &reply->draft, len);
-  if (len == 0) return true;
-  bool posted = post(exchange, (onc_parcel){.bytes = &reply->draft, .file = file, .len = len});
+  bool small = len < exchange->engine->outputs.threshold;
+  if (!small) onc_file_remember(file, offset, len);
+  /* One that the app has just written may be a scratch file, which it will write again. */
+  if (small || onc_file_is_recent(file, onc_now() - exchange->job.started)) {
+    onc_file_release(reply->source);
+    reply->source = file;
+    reply->source_at = offset;
+    reply->piece_left = len;
+    reply->paced = true;
+    return;
+  }
+  post(exchange, (onc_parcel){.bytes = &reply->draft, .file = file, .offset = offset, .len = len});
   onc_response_close_piece(&reply->response, &reply->draft);
-  return posted;
+  onc_file_release(file);
+}
+
+onc_reply_result onc_reply_copy_file(onc_exchange *exchange) {
+  onc_reply *reply = &exchange->reply;
+  while (reply->piece_left > 0) {
+    if (atomic_load(&exchange->hung_up)) return ONC_REPLY_GONE;
+    if (atomic_load(&exchange->interrupted)) return ONC_REPLY_AGAIN;
+    size_t len = reply->piece_left < STEP ? (size_t)reply->piece_left : STEP;
+    if (!onc_buffer_reserve(&reply->draft, len)) return ONC_REPLY_UNREADABLE;
+    ssize_t count =
+        onc_file_read(reply->source, reply->draft.bytes + reply->draft.len, len, reply->source_at);
+    if (count <= 0) return ONC_REPLY_UNREADABLE;
+    reply->draft.len += (size_t)count;
+    reply->source_at += (size_t)count;
+    reply->piece_left -= (size_t)count;
+    if (reply->piece_left == 0) onc_response_close_piece(&reply->response, &reply->draft);
+    if (!fits_in_memory(exchange, 0) && !store_draft(exchange)) return ONC_REPLY_AGAIN;
+  }
+  onc_file_release(reply->source);
+  reply->source = NULL;
+  return ONC_REPLY_DONE;
 }
 
 bool onc_reply_flush(onc_exchange *exchange) {

@@ -33,6 +33,7 @@
   X(duration, body_timeout)           \
   X(duration, persistent_timeout)     \
   X(duration, write_timeout)          \
+  X(duration, busy_write_timeout)     \
   X(duration, linger_timeout)         \
   X(duration, half_close_grace)       \
   X(duration, connection_age_limit)   \

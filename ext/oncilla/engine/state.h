@@ -26,7 +26,7 @@ typedef enum {
 } onc_wait;
 
 /* Only ever advances. */
-typedef enum { ONC_SERVING, ONC_RETIRING, ONC_DRAINING, ONC_SEVERING, ONC_HALTING } onc_phase;
+typedef enum { ONC_SERVING, ONC_RETIRING, ONC_DRAINING, ONC_HALTING } onc_phase;
 
 struct onc_engine {
   /* Constant once started. */
@@ -43,6 +43,7 @@ struct onc_engine {
   /* Shared between threads, each in its own way. */
   _Atomic uint64_t references;
   _Atomic onc_phase ordered_phase;
+  atomic_bool severs_streams;
   onc_spool uploads, outputs;
   onc_alarm alarm;
   onc_mailbox mailbox;
@@ -65,6 +66,7 @@ struct onc_engine {
   onc_hand_off hand_off;
   onc_pulse pulse;
   uint64_t requests;
+  onc_buffer cut_off; /* A line for each request that the end of a drain has cut off. */
   onc_time next_refusal_notice;
   uint64_t refusals_unnoticed;
   onc_link connections;

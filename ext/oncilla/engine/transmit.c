@@ -1,5 +1,6 @@
 #include "engine/transmit.h"
 
+#include <errno.h>
 #include <sys/socket.h>
 
 #include "engine/receive.h"
@@ -66,9 +67,12 @@ static void conclude(onc_connection *connection, onc_ending ending) {
 static bool send_output(onc_connection *connection) {
   uint64_t sent = 0;
   bool progressed = false;
+  errno = 0;
   onc_send_result result = connection->secure
                                ? onc_secure_send(connection, &sent, &progressed)
                                : onc_output_send(&connection->output, connection->watch.fd, &sent);
+  if (result == ONC_SEND_FAILED && errno == ESTALE)
+    onc_connection_report(connection, "Cut off", "its file was rewritten while it was being sent");
   if (result == ONC_SEND_FAILED) onc_connection_close(connection);
   if (connection->state == ONC_ANSWERING)
     onc_mailbox_report(&connection->engine->mailbox, connection->exchange, sent);
@@ -126,16 +130,6 @@ void onc_transmit_or_give_up(onc_connection *connection) {
 
 void onc_transmit_sever(onc_connection *connection) {
   onc_cut cut = onc_mailbox_seal(&connection->engine->mailbox, connection->exchange, &connection->output);
-  if (cut == ONC_CUT_RESET) {
-    reset(connection);
-    return;
-  }
-  onc_buffer farewell = {0};
-  if (cut == ONC_CUT_LAST_CHUNK) ONC_APPEND(&farewell, ONC_LAST_CHUNK);
-  onc_connection_end_exchange(connection);
-  connection->state = ONC_FLUSHING;
-  connection->listening_for = 0;
-  onc_transmit_bytes(connection, &farewell);
-  /* A client that is not keeping up would hold the drain for as long as its backlog lasts. */
-  if (connection->state == ONC_FLUSHING) onc_connection_close(connection);
+  send_output(connection);
+  if (connection->state != ONC_CLOSED) (cut == ONC_CUT_RESET ? reset : onc_connection_close)(connection);
 }

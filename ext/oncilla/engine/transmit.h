@@ -12,7 +12,7 @@ void onc_transmit_bytes(onc_connection *connection, onc_buffer *bytes);
 void onc_transmit_nothing_more(onc_connection *connection);
 /* For a connection whose write_timeout has come. */
 void onc_transmit_or_give_up(onc_connection *connection);
-/* Ends a response that its writer has not ended, and the connection with it. */
+/* Ends a response, and the connection with it, so that the client can tell that it is incomplete. */
 void onc_transmit_sever(onc_connection *connection);
 
 #endif

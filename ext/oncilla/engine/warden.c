@@ -2,7 +2,6 @@
 
 #include "engine/connection.h"
 
-#define LONGEST_QUOTE 200
 /* A deadline that has been acted on, and can no longer be moved. */
 #define SPENT (ONC_NEVER + 1)
 
@@ -79,13 +78,10 @@ static bool mark(onc_exchange *exchange, onc_lateness lateness, onc_time deadlin
 }
 
 static void tell(const onc_exchange *exchange, onc_notice_kind kind, const char *what) {
-  onc_slice method = onc_span_in(exchange->head, exchange->request.method);
-  onc_slice path = onc_span_in(exchange->head, exchange->request.path);
-  onc_engine_signal(exchange->engine, kind, exchange->serial, "%.*s %.*s %s %.1fs",
-                    (int)onc_slice_take(&method, LONGEST_QUOTE).len,
-                    exchange->head + exchange->request.method.at,
-                    (int)onc_slice_take(&path, LONGEST_QUOTE).len, exchange->head + exchange->request.path.at,
-                    what, (double)(exchange->engine->now - exchange->job.started) / (double)ONC_SECOND);
+  char title[ONC_TITLE_SIZE];
+  onc_engine_signal(exchange->engine, kind, exchange->serial, "%s %s %.1fs",
+                    onc_exchange_title(exchange, title), what,
+                    (double)(exchange->engine->now - exchange->job.started) / (double)ONC_SECOND);
 }
 
 /* A request whose client has left still takes a thread, so it times out too. */
@@ -120,23 +116,48 @@ void onc_warden_advance(onc_engine *engine) {
   warden->due = onc_sooner(warden->due, enforce_deadlines(engine));
 }
 
+/* Streams count as progress only if every running request is one that writes. */
+static onc_time progressed_at(const onc_pool *pool) {
+  onc_time oldest = ONC_NEVER;
+  ONC_EACH(link, &pool->runners[ONC_RUNNER_BUSY]) {
+    onc_job *job = ONC_OWNER(link, onc_runner, link)->job;
+    if (!job->health) oldest = onc_sooner(oldest, atomic_load(&onc_exchange_of(job)->progressed));
+  }
+  return oldest == ONC_NEVER ? 0 : oldest;
+}
+
 /* Requests that were shed or whose clients left still count, but only while the next one would wait too. A
  * runner that stays on its way cannot get the GVL. */
 static onc_time blocked_since(onc_engine *engine) {
   onc_pool *pool = &onc_dispatcher_lock(&engine->dispatcher)->pool;
   if (!onc_pool_full(pool) && onc_pool_settled(pool)) onc_pool_relieve(pool);
-  onc_time since = pool->blocked_since;
+  onc_time since = onc_later(pool->blocked_since, progressed_at(pool));
   onc_dispatcher_unlock(&engine->dispatcher);
   return since;
 }
 
 bool onc_warden_stuck(onc_engine *engine) {
-  onc_time since =
-      onc_later(blocked_since(engine), atomic_load_explicit(&engine->warden.streamed, memory_order_relaxed));
-  bool stuck = engine->now - since >= engine->settings.stuck_after;
+  bool stuck = engine->now - blocked_since(engine) >= engine->settings.stuck_after;
   if (atomic_exchange(&engine->slot->vitals.stuck, stuck) != stuck)
     onc_engine_signal(engine, stuck ? ONC_NOTICE_STUCK : ONC_NOTICE_UNSTUCK, 0, "-");
   return stuck;
+}
+
+void onc_warden_reclaim_thread(onc_engine *engine) {
+  onc_dispatcher *dispatcher = &engine->dispatcher;
+  if (!onc_dispatcher_backlogged(dispatcher) ||
+      onc_dispatcher_obstacle(dispatcher, engine->now) != ONC_CEILING)
+    return;
+  ONC_EACH(link, &engine->waits[ONC_WAIT_WRITE].timers) {
+    onc_connection *connection = ONC_OWNER(link, onc_connection, timer.link);
+    if (engine->now - connection->timer.since < engine->settings.busy_write_timeout) return;
+    if (!connection->exchange || !atomic_load(&connection->exchange->awaited)) continue;
+    onc_connection_report(connection, "Cut off",
+                          "its client paused for busy_write_timeout, and others need its thread");
+    onc_socket_discard(connection->watch.fd);
+    onc_connection_close(connection);
+    return;
+  }
 }
 
 bool onc_warden_allow(onc_exchange *exchange, onc_time duration) {

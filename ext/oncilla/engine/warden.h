@@ -7,7 +7,6 @@
 typedef struct {
   onc_time due;               /* No limit can be reached before. */
   atomic_bool deadline_moved; /* From any thread. */
-  _Atomic onc_time streamed;  /* From any thread: when a response last made progress. */
 } onc_warden;
 
 /* Queues a whole request, or refuses it. */
@@ -16,6 +15,9 @@ void onc_warden_admit(onc_connection *connection);
 void onc_warden_advance(onc_engine *engine);
 /* Works out whether the worker is stuck, and publishes that. */
 bool onc_warden_stuck(onc_engine *engine);
+
+/* While requests wait for a thread, ends one response whose thread waits for a client that has paused. */
+void onc_warden_reclaim_thread(onc_engine *engine);
 
 /* Any thread. Gives a running request so much time from now. False if its deadline has struck. */
 bool onc_warden_allow(onc_exchange *exchange, onc_time duration);

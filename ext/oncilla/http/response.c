@@ -67,11 +67,12 @@ static onc_framing choose_framing(onc_response *response, const onc_request *req
     response->length = ONC_LENGTH_UNKNOWN;
   if (terms.hijacked) return ONC_FRAME_RAW;
   if (forbids_framing(response->status) || response->status == 304) return ONC_FRAME_NOTHING;
-  /* Middleware empties the body of a HEAD response, so only the app knows the length. */
-  if (request->is_head) return ONC_FRAME_NOTHING;
-  if (response->has_coding || tunnel) return ONC_FRAME_RAW;
+  if (response->has_coding || tunnel) return request->is_head ? ONC_FRAME_NOTHING : ONC_FRAME_RAW;
 
-  if (response->length == ONC_LENGTH_UNKNOWN) response->length = terms.body_length;
+  /* Middleware empties the body of a HEAD response, so an empty one says nothing of the length. */
+  if (response->length == ONC_LENGTH_UNKNOWN && !(request->is_head && terms.body_length == 0))
+    response->length = terms.body_length;
+  if (request->is_head) return ONC_FRAME_NOTHING;
   if (response->length != ONC_LENGTH_UNKNOWN) return ONC_FRAME_LENGTH;
   return request->http11 ? ONC_FRAME_CHUNKS : ONC_FRAME_RAW;
 }
@@ -106,8 +107,6 @@ void onc_response_end_head(onc_response *response, onc_buffer *out, const onc_re
   }
   ONC_APPEND(out, "\r\n");
 }
-
-void onc_response_end_interim(onc_buffer *out) { ONC_APPEND(out, "\r\n"); }
 
 uint64_t onc_response_open_piece(onc_response *response, onc_buffer *out, uint64_t len) {
   if (response->framing == ONC_FRAME_NOTHING || len == 0) return 0;

@@ -43,8 +43,6 @@ void onc_response_begin(onc_response *response, onc_buffer *out, int status);
 void onc_response_add_field(onc_response *response, onc_buffer *out, onc_slice name, onc_slice value);
 void onc_response_end_head(onc_response *response, onc_buffer *out, const onc_request *request,
                            onc_response_terms terms);
-/* Ends the head of a 1xx response that the real one will follow. */
-void onc_response_end_interim(onc_buffer *out);
 
 /* Returns how many of `len` bytes the body has room for. If any, append them and call close_piece. */
 uint64_t onc_response_open_piece(onc_response *response, onc_buffer *out, uint64_t len);

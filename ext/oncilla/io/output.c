@@ -100,7 +100,7 @@ size_t onc_output_read(onc_output *output, char *into, size_t room) {
     segment *first = ONC_OWNER(output->segments.next, segment, link);
     size_t len = first->end - first->at < room - filled ? (size_t)(first->end - first->at) : room - filled;
     if (!first->file) memcpy(into + filled, first->bytes.bytes + first->at, len);
-    ssize_t count = first->file ? pread(first->file->fd, into + filled, len, (off_t)first->at) : (ssize_t)len;
+    ssize_t count = first->file ? onc_file_read(first->file, into + filled, len, first->at) : (ssize_t)len;
     if (count <= 0) break;
     filled += (size_t)count;
     first->at += (size_t)count;
@@ -110,7 +110,8 @@ size_t onc_output_read(onc_output *output, char *into, size_t room) {
 }
 
 static ssize_t send_part(const segment *part, int fd, size_t len, bool more) {
-  if (part->file) return onc_socket_send_file(fd, part->file->fd, part->at, len);
+  if (part->file)
+    return onc_file_intact(part->file) ? onc_socket_send_file(fd, part->file->fd, part->at, len) : -1;
   return onc_socket_send(fd, (onc_slice){part->bytes.bytes + part->at, len}, more);
 }
 

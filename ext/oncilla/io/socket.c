@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -117,10 +118,9 @@ onc_match onc_socket_match(int fd, int listener) {
   return memcmp(&own.room, &bound.room, sizeof own.room) == 0 ? ONC_EXACT_MATCH : ONC_NO_MATCH;
 }
 
-bool onc_socket_reuses_port(int listener) {
-  int on = 0;
-  socklen_t len = sizeof on;
-  return getsockopt(listener, SOL_SOCKET, SO_REUSEPORT, &on, &len) == 0 && on;
+void onc_socket_send_at_once(int fd) {
+  int on = 1;
+  setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
 void onc_socket_ignore_new_clients(int listener) {

@@ -32,7 +32,8 @@ bool onc_socket_pair(int ends[2]);
 typedef enum { ONC_NO_MATCH, ONC_WILDCARD_MATCH, ONC_EXACT_MATCH } onc_match;
 /* Whether `fd` could have come from the listener. The kernel chooses the one that matches best. */
 onc_match onc_socket_match(int fd, int listener);
-bool onc_socket_reuses_port(int listener);
+/* Turns off Nagle's algorithm. */
+void onc_socket_send_at_once(int fd);
 /* For a listener that is about to close while others share its port. A client that would have joined its
  * backlog too late, and been reset, instead repeats its SYN and reaches one of those. Only Linux can do this.
  */

@@ -3,8 +3,7 @@
 #ifndef ONC_IO_SPOOL_H
 #define ONC_IO_SPOOL_H
 
-#include "base/budget.h"
-#include "base/slice.h"
+#include "io/file.h"
 
 /* Any thread may use it. */
 typedef struct {
@@ -13,24 +12,7 @@ typedef struct {
   onc_budget memory, disk;
 } onc_spool;
 
-/* An open file, shared by counting references. One thread at a time appends. */
-typedef struct {
-  _Atomic uint32_t references;
-  int fd;
-  uint64_t size;    /* Appended so far. */
-  onc_budget *disk; /* NULL unless it is a spool file. */
-} onc_file;
-
-/* Each returns the first reference, or NULL. */
+/* Returns the first reference to a new, empty file, or NULL. */
 onc_file *onc_spool_open(onc_spool *spool);
-/* Takes over `fd`, and closes it on failure. */
-onc_file *onc_file_adopt(int fd);
-
-/* All or nothing. False when the disk or its budget is full. */
-bool onc_file_append(onc_file *file, onc_slice bytes);
-
-onc_file *onc_file_retain(onc_file *file);
-/* Accepts NULL. */
-void onc_file_release(onc_file *file);
 
 #endif

@@ -30,8 +30,9 @@ static VALUE engine_open(VALUE class, VALUE source, VALUE notices, VALUE board, 
   return self;
 }
 
-static VALUE engine_listen(VALUE self, VALUE fd, VALUE tls) {
-  if (engine_of(self) && !onc_engine_listen(engine_of(self), NUM2INT(fd), onc_rb_tls_get(tls)))
+static VALUE engine_listen(VALUE self, VALUE fd, VALUE tls, VALUE exclusive, VALUE no_delay) {
+  onc_listen_options options = {onc_rb_tls_get(tls), RTEST(exclusive), RTEST(no_delay)};
+  if (engine_of(self) && !onc_engine_listen(engine_of(self), NUM2INT(fd), options))
     rb_sys_fail("watching a listener");
   return Qnil;
 }
@@ -124,15 +125,16 @@ static VALUE engine_census(VALUE self) {
 
 /* Keeping the GVL is safe, since the I/O thread never needs it. */
 static VALUE engine_halt(VALUE self) {
-  if (engine_of(self)) onc_engine_halt(engine_of(self));
-  return Qnil;
+  if (!engine_of(self)) return rb_str_new(NULL, 0);
+  onc_engine_halt(engine_of(self));
+  return onc_rb_binary(onc_engine_cut_off(engine_of(self)));
 }
 
 void onc_rb_define_engine(VALUE native) {
   VALUE class = rb_define_class_under(native, "Engine", rb_cObject);
   rb_undef_alloc_func(class);
   rb_define_singleton_method(class, "open", engine_open, 4);
-  rb_define_method(class, "listen", engine_listen, 2);
+  rb_define_method(class, "listen", engine_listen, 4);
   rb_define_method(class, "start", engine_start, 0);
   rb_define_method(class, "log_to", engine_log_to, 1);
   rb_define_method(class, "log_gvl_to", engine_log_gvl_to, 1);

@@ -17,6 +17,7 @@
   X(SERVER_NAME, "SERVER_NAME")                  \
   X(SERVER_PORT, "SERVER_PORT")                  \
   X(SERVER_SOFTWARE, "SERVER_SOFTWARE")          \
+  X(GATEWAY_INTERFACE, "GATEWAY_INTERFACE")      \
   X(REMOTE_ADDR, "REMOTE_ADDR")                  \
   X(HTTP_HOST, "HTTP_HOST")                      \
   X(URL_SCHEME, "rack.url_scheme")               \
@@ -165,14 +166,14 @@ static VALUE usual_value(const env_source *source, int key) {
   case SERVER_NAME: return part_or(exchange, request->host, "localhost");
   case SERVER_PORT: return part_or(exchange, request->port, source->https ? "443" : "80");
   case SERVER_SOFTWARE: return ascii("oncilla");
+  case GATEWAY_INTERFACE: return ascii("CGI/1.2");
   case REMOTE_ADDR: return ascii(exchange->peer.address);
   case HTTP_HOST: return part(exchange, request->authority);
   case URL_SCHEME: return ascii(source->https ? "https" : "http");
   case AFTER_REPLY:
   case RESPONSE_FINISHED: return rb_ary_new();
   case QUEUE_TIME: return onc_rb_seconds(onc_later(exchange->job.started - exchange->job.arrived, 0));
-  case BODY_WAIT:
-    return DBL2NUM((double)(exchange->queued_here - exchange->head_received) / (double)ONC_MILLISECOND);
+  case BODY_WAIT: return DBL2NUM((double)exchange->body_wait / (double)ONC_MILLISECOND);
   default: return Qnil;
   }
 }

@@ -49,25 +49,38 @@ static void let_go(VALUE self) {
   onc_exchange_release(exchange);
 }
 
-/* A call that may block. `bytes` is NULL for a hijack. */
+typedef onc_reply_result blocking_function(onc_exchange *exchange, onc_slice *bytes);
+
 typedef struct {
+  blocking_function *function;
   onc_exchange *exchange;
   onc_slice *bytes;
   onc_reply_result result;
 } blocking_call;
 
+static onc_reply_result write_bytes(onc_exchange *exchange, onc_slice *bytes) {
+  return onc_reply_write(exchange, bytes, true);
+}
+
+static onc_reply_result copy_file(onc_exchange *exchange, onc_slice *unused) {
+  return onc_reply_copy_file(exchange);
+}
+
+static onc_reply_result await_socket(onc_exchange *exchange, onc_slice *unused) {
+  return onc_reply_hijack(exchange);
+}
+
 static void *run_blocking(void *argument) {
   blocking_call *call = argument;
-  call->result =
-      call->bytes ? onc_reply_write(call->exchange, call->bytes, true) : onc_reply_hijack(call->exchange);
+  call->result = call->function(call->exchange, call->bytes);
   return NULL;
 }
 
 static void interrupt(void *exchange) { onc_reply_interrupt(exchange); }
 
-static onc_reply_result block(VALUE self, onc_slice *bytes) {
+static onc_reply_result block(VALUE self, blocking_function *function, onc_slice *bytes) {
   for (;;) {
-    blocking_call call = {onc_rb_exchange_get(self), bytes, ONC_REPLY_AGAIN};
+    blocking_call call = {function, onc_rb_exchange_get(self), bytes, ONC_REPLY_AGAIN};
     call.exchange->reply.busy = true;
     atomic_store(&call.exchange->interrupted, false);
     rb_thread_call_without_gvl2(run_blocking, &call, interrupt, call.exchange);
@@ -151,7 +164,7 @@ static void write_piece(VALUE self, VALUE string) {
   if (result == ONC_REPLY_AGAIN) {
     string = onc_rb_private_copy(string);
     bytes = (onc_slice){RSTRING_PTR(string), len};
-    result = block(self, &bytes);
+    result = block(self, write_bytes, &bytes);
   }
   RB_GC_GUARD(string);
   if (result == ONC_REPLY_GONE) raise_gone();
@@ -178,16 +191,20 @@ static VALUE exchange_respond(VALUE self, VALUE status, VALUE headers, VALUE par
   return exchange_finish(self);
 }
 
-/* A whole response, from a duplicate of a file's descriptor. */
-static VALUE exchange_respond_with_file(VALUE self, VALUE status, VALUE headers, VALUE fd, VALUE size) {
-  uint64_t length = NUM2ULL(size);
+/* A whole response, from a range of a file. The caller keeps the descriptor. */
+static VALUE exchange_respond_with_file(VALUE self, VALUE status, VALUE headers, VALUE fd, VALUE offset,
+                                        VALUE size) {
+  uint64_t from = NUM2ULL(offset), length = NUM2ULL(size);
   int original = NUM2INT(fd);
   write_head(self, status, headers, length, false);
   onc_exchange *exchange = onc_rb_exchange_get(self);
   onc_file *file = onc_file_adopt(onc_duplicate(original));
   if (!file) rb_sys_fail("keeping the response's file open");
-  onc_reply_send_file(exchange, file, length);
-  onc_file_release(file);
+  onc_reply_open_file(exchange, file, from, length);
+  onc_reply_result result = block(self, copy_file, NULL);
+  if (result == ONC_REPLY_GONE) raise_gone();
+  if (result == ONC_REPLY_UNREADABLE)
+    rb_raise(rb_eIOError, "the response's file has changed, or cannot be read");
   return exchange_finish(self);
 }
 
@@ -222,7 +239,7 @@ static VALUE exchange_start_hijacked(VALUE self, VALUE status, VALUE headers) {
 /* Waits for the I/O thread to give the socket up. Taking it is a second step, since a wait may end in an
  * interrupt, and the exchange must then still be there to close it. */
 static VALUE exchange_hijack(VALUE self) {
-  if (block(self, NULL) == ONC_REPLY_GONE) raise_gone();
+  if (block(self, await_socket, NULL) == ONC_REPLY_GONE) raise_gone();
   return Qnil;
 }
 
@@ -257,9 +274,35 @@ static VALUE exchange_peer_certificate(VALUE self) {
   return der->len > 0 ? onc_rb_binary(onc_buffer_slice(der)) : Qnil;
 }
 
+static VALUE exchange_client_closed(VALUE self) {
+  const onc_exchange *exchange = peek(self);
+  return exchange && (atomic_load(&exchange->client_closed) || atomic_load(&exchange->hung_up)) ? Qtrue
+                                                                                                : Qfalse;
+}
+
+typedef struct {
+  onc_exchange *exchange;
+  int fd;
+  bool done;
+} socket_copy;
+
+static void *copy_socket(void *argument) {
+  socket_copy *copy = argument;
+  copy->fd = onc_exchange_copy_socket(copy->exchange);
+  copy->done = true;
+  return NULL;
+}
+
+/* The I/O thread's turn may include a handshake or a write to disk, which the rest of Ruby must not wait for.
+ */
 static VALUE exchange_copy_socket(VALUE self) {
-  int fd = peek(self) ? onc_exchange_copy_socket(peek(self)) : -1;
-  return fd < 0 ? Qnil : INT2FIX(fd);
+  socket_copy copy = {.exchange = peek(self), .fd = -1};
+  if (!copy.exchange) return Qnil;
+  onc_exchange_retain(copy.exchange);
+  rb_thread_call_without_gvl2(copy_socket, &copy, NULL, NULL);
+  if (!copy.done) copy_socket(&copy); /* Ruby skips the call while an interrupt is pending. */
+  onc_exchange_release(copy.exchange);
+  return copy.fd < 0 ? Qnil : INT2FIX(copy.fd);
 }
 
 static VALUE exchange_time_out_after(VALUE self, VALUE seconds) {
@@ -285,7 +328,7 @@ void onc_rb_define_exchange(VALUE native) {
   rb_define_method(exchange_class, "take_body_file", exchange_take_body_file, 0);
   rb_define_method(exchange_class, "hint", exchange_hint, 1);
   rb_define_method(exchange_class, "respond", exchange_respond, 3);
-  rb_define_method(exchange_class, "respond_with_file", exchange_respond_with_file, 4);
+  rb_define_method(exchange_class, "respond_with_file", exchange_respond_with_file, 5);
   rb_define_method(exchange_class, "start", exchange_start, 2);
   rb_define_method(exchange_class, "start_hijacked", exchange_start_hijacked, 2);
   rb_define_method(exchange_class, "write", exchange_write, 1);
@@ -295,6 +338,7 @@ void onc_rb_define_exchange(VALUE native) {
   rb_define_method(exchange_class, "take_socket", exchange_take_socket, 0);
   rb_define_method(exchange_class, "committed?", exchange_committed, 0);
   rb_define_method(exchange_class, "gone?", exchange_gone, 0);
+  rb_define_method(exchange_class, "client_closed?", exchange_client_closed, 0);
   rb_define_method(exchange_class, "time_out_after", exchange_time_out_after, 1);
   rb_define_method(exchange_class, "peer_certificate", exchange_peer_certificate, 0);
   rb_define_method(exchange_class, "copy_socket", exchange_copy_socket, 0);

@@ -36,12 +36,12 @@ module Oncilla
 
     # What a parent holds is for the parent to write.
     def start_afresh
-      @pid = Process.pid
       @lock = Mutex.new
       @held = []
       @held_bytes = @dropped = 0
       @late = nil
       @writer_coming = false
+      @pid = Process.pid
     end
 
     def stalled? = @late&.alive?

@@ -4,12 +4,18 @@ module Oncilla
   # Turns signals into events in an inbox, so that nothing is done inside a trap.
   # @api private
   class Signals
+    # Tells these traps from the application's.
+    class Handler < Proc; end
+
     # The events are by signal name. A signal whose event is nil is caught and dropped.
-    def initialize(inbox, events)
+    # A trap that the application has set stays, for the signals that are named as `optional`.
+    def initialize(inbox, events, optional: [])
       @inbox = inbox
       @events = events
+      @optional = optional
       @pid = Process.pid
       @previous = {}
+      @fatal = []
     end
 
     # Traps for the length of the block. A server on another thread is a guest in its process, and traps nothing.
@@ -22,21 +28,39 @@ module Oncilla
 
     # Traps for good.
     def install
-      @events.each { |name, event| @previous[name] = Signal.trap(name) { receive(name, event) } }
-      # nohup asks that HUP not end the process. It may still reopen the logs.
-      Signal.trap("HUP", "IGNORE") if @previous["HUP"] == "IGNORE" && @events["HUP"] != :reopen
+      @events.each do |name, event|
+        previous = @previous[name] = Signal.trap(name, Handler.new { receive(name, event) })
+        Signal.trap(name, previous) if stays?(name, previous)
+      end
+    end
+
+    # Within the block, these signals raise as they do in a program with no traps.
+    def raising(names)
+      @fatal = names
+      yield
+    ensure
+      @fatal = []
     end
 
     private
+
+    # nohup asks that HUP not end the process. It may still reopen the logs.
+    def stays?(name, previous)
+      return @events[name] != :reopen if name == "HUP" && previous == "IGNORE"
+
+      @optional.include?(name) && previous.respond_to?(:call) && !previous.is_a?(Handler)
+    end
 
     def restore = @previous.each { |name, handler| Signal.trap(name, handler) }
 
     # A child that the application forks inherits the traps and the inbox. Its signals are its own.
     def receive(name, event)
-      return event && @inbox.post(event) if Process.pid == @pid
-
-      restore
-      Process.kill(name, Process.pid)
+      if Process.pid != @pid
+        restore
+        Process.kill(name, Process.pid)
+      elsif @fatal.include?(name) then raise(name == "INT" ? Interrupt.new : SignalException.new(name))
+      elsif event then @inbox.post(event)
+      end
     end
   end
 end

@@ -2,7 +2,6 @@
 
 require_relative "../base/fork_guard"
 require_relative "../base/fork_limit"
-require_relative "../base/tls_socket"
 require_relative "cgroup"
 require_relative "child"
 
@@ -53,7 +52,7 @@ module Oncilla
 
       # Closing a socket would reset the clients that wait on it. They go to the other workers as those have room.
       def empty_sockets
-        emptied, @emptying = @emptying.partition { |each| @board.pass_backlog(each.fileno, each.is_a?(TlsSocket)) }
+        emptied, @emptying = @emptying.partition { |each| @board.pass_backlog(each.socket.fileno, each.tls?) }
         emptied.each(&:close)
       end
 

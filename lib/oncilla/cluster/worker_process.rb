@@ -15,12 +15,15 @@ module Oncilla
       # A terminal and systemd signal the whole group. What those signals mean is for the master to say.
       WHILE_BOOTING = %w[INT HUP USR1 USR2 TTIN TTOU].to_h { |name| [name, nil] }.freeze
       WHILE_SERVING = { "TERM" => :leave, "QUIT" => :drain, "INT" => :hurry, Backtraces::SIGNAL => :backtraces }.freeze
+      # As in Puma, these are the application's if it traps them.
+      OPTIONAL = ["HUP", "QUIT", "USR1", "USR2", "TTIN", "TTOU", Backtraces::SIGNAL].freeze
       MASTER_CHECK_INTERVAL = 0.5
 
       # When the whole group gets TERM, the master's delay has to end first.
       DELAY_MARGIN = 1
 
-      def initialize(index:, slot:, master_pid:, board:, listeners:, settings:, log:, log_files:)
+      def initialize(index:, slot:, master_pid:, board:, listeners:, settings:, log:, log_files:, survey:)
+        @survey = survey
         @index = index
         @slot = slot
         @master_pid = master_pid
@@ -50,14 +53,17 @@ module Oncilla
       private
 
       def boot
-        Signals.new(@inbox, WHILE_BOOTING).install
+        Signals.new(@inbox, WHILE_BOOTING, optional: OPTIONAL).install
         Signal.trap("TERM", "DEFAULT") # Until it serves, it has nothing to finish.
+        Signal.trap("CHLD", "DEFAULT") # A handler for the master's children would collect the application's.
         watch_master
         @hooks.run(:before_worker_boot, @index)
         app = yield
-        Signals.new(@inbox, @log_files.any? ? WHILE_SERVING.merge("HUP" => :reopen) : WHILE_SERVING).install
-        sockets = @listeners.activate(@index)
-        @server = Worker::Server.new(app:, sockets:, settings: @settings, log: @log, board: @board, slot: @slot)
+        events = @log_files.any? ? WHILE_SERVING.merge("HUP" => :reopen) : WHILE_SERVING
+        Signals.new(@inbox, events, optional: OPTIONAL).install
+        listeners = @listeners.activate(@index)
+        @server = Worker::Server.new(app:, listeners:, settings: @settings, log: @log, board: @board, slot: @slot)
+        @survey.answer(@server.ceiling.summary)
         @listeners.close
         @log_files.attach(@server)
         @server.start { @inbox.post(:drained) }

@@ -29,7 +29,7 @@ module Oncilla
         files = own_files.each { |file| file.load_into(@own_layer, @plugins) } +
                 puma_files.each { |file| file.load_into(@puma_layer, @plugins) }
         run_mode_blocks(plugin_sources + files)
-        @layers << puma_defaults if files.any?(&:puma?)
+        @layers << puma_defaults if files.empty? || files.any?(&:puma?)
         warnings = @variables.warnings + @layers.flat_map(&:warnings)
         Settings.new(@layers, files: files.map(&:path), warnings:, loaded_plugins: @plugins.freeze)
                 .tap { |result| Rules.new(result).enforce }
@@ -52,7 +52,7 @@ module Oncilla
       end
 
       # An app that moves over must not meet more threads than it had.
-      def puma_defaults = Layer.new.set(:max_threads, 5, source: ThreadCeiling::PUMA_SOURCE)
+      def puma_defaults = Layer.new.set(:max_threads, ThreadCeiling::PUMA_DEFAULT, source: ThreadCeiling::PUMA_SOURCE)
 
       def run_mode_blocks(files)
         workers = Settings.new(@layers).workers

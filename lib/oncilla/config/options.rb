@@ -183,6 +183,8 @@ module Oncilla
              note: "With 0, one process serves and there is no master. `auto` respects a container's CPU quota"
       option :preload, switch, "Load the application before forking, to share its memory",
              aliases: %i[preload_app!], note: "By default, on with more than one worker"
+      option :compact_before_fork, switch, "Compact a preloaded application's heap before forking",
+             default: true, note: "By `Process.warmup`, on Ruby 3.3 and later. Turn it off if it breaks a C extension"
       option :prune_bundler, switch, "Make USR1 load a changed bundle too, as USR2 does",
              default: false, note: "It also turns off preloading by default"
       option :fork_worker, Types::ForkWorker.new, "Warns, and turns on preloading by default",
@@ -221,9 +223,10 @@ module Oncilla
              default: 95, puma_variables: %w[PUMA_PERSISTENT_TIMEOUT],
              note: "Keep it above your balancer's idle time. Puma's default is 65s"
       option :write_timeout, timeout, "Time a client may take none of a response", default: 60
+      option :busy_write_timeout, timeout, "The same, while it holds a thread that others wait for", default: 10
       option :linger_timeout, timeout, "Time a refused client may go on sending",
              default: 30, note: "Closing earlier would reset the connection before the client reads the refusal"
-      option :refusal_log_limit, Types::Count.new, "Most warnings a second, per worker, about refused requests",
+      option :refusal_log_limit, Types::Count.new, "Most warnings a second, per worker, about requests",
              default: 20, note: "The next warning counts those left out. The access log and the metrics have them all"
       option :connection_age_limit, timeout, "Age at which a connection is ended",
              default: 600, note: "Jittered. The last response carries `Connection: close`"
@@ -237,18 +240,18 @@ module Oncilla
       option :spool_memory_limit, size, "Memory per worker for uploads, and again for output", default: "128MiB"
       option :spool_disk_limit, size, "Disk per worker for uploads, and again for output", default: "16GiB"
       option :stream_buffer_limit, Types::Size.new(min: 1), "Unsent bytes at which a stream waits for its client",
-             default: "32MiB", note: "Applies to responses of unknown length"
+             default: "32MiB", note: "Applies to every body but an Array, and a file that goes out by `sendfile`"
 
       section "Stopping"
       option :shutdown_delay, grace, "Time the server goes on serving after TERM, with /readyz failing", default: 0
-      option :worker_shutdown_timeout, Types::PumaTimeout.new(min: 0), "Time a stop waits for requests to finish",
+      option :worker_shutdown_timeout, Types::PumaTimeout.new(min: 0), "Time a stop waits for requests and streams",
              default: 30, note: "Unlike in Puma, it also applies without workers"
       option :force_shutdown_after, Types::Patience.new, "Time after which a stop raises in requests (503)",
              default: :forever, note: "Those that run on for 5s more are killed. `worker_shutdown_timeout` still holds"
       option :shutdown_debug, Types::ShutdownDebug.new, "Log every thread's backtrace at a stop",
              default: false, note: "With `on_force: true`, only when `force_shutdown_after` interrupts a request"
       option :idle_timeout, Types::Optional.new(timeout), "Time without requests after which the server stops"
-      option :stream_shutdown_grace, grace, "Time streams get once other requests are done", default: 5
+      option :stream_shutdown_grace, grace, "Time WebSockets get once other requests are done", default: 0
       option :idle_shutdown_grace, grace, "Time an idle connection stays open during a stop", default: 1
       option :raise_exception_on_sigterm, switch, "After TERM, end by that signal and not with status 0",
              default: true, note: "A shell shows that as status 143"

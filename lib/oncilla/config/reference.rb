@@ -43,11 +43,14 @@ module Oncilla
 
         ## Threads
 
-        `threads :auto` is the default. It allows 32 requests at once in each worker, or as many as Active Record's
-        smallest pool if that is fewer. Each serving process looks at its pools once the application has loaded and
-        `before_worker_boot` has run. Pools of other libraries are not seen: give those a number as the ceiling.
+        `threads :auto` allows 32 requests at once in each worker, or as many as the smallest pool if that is fewer. It
+        sees the pools of Active Record, Sequel and the connection_pool gem, once the application has loaded and
+        `before_worker_boot` has run. For any other pool, give a number as the ceiling.
 
-        - Where Puma's file is read and nothing sets `threads`, Puma's 5 holds. Opt in with `ONCILLA_THREADS=auto`.
+        - With Puma's file or with no config file, Puma's 5 holds until something sets `threads`. Opt in with
+          `ONCILLA_THREADS=auto`. With only Oncilla's own file, `auto` is the default.
+        - Of a database pool above 5, one connection is left for a health check.
+        - A pool of Sequel or connection_pool counts as 5 at least, and also if the application makes it later.
         - On Ruby 3.1, and with `gvl_admission false`, the threads are a plain pool and `auto` allows 5.
         - A minimum above what `auto` allows raises the ceiling to that minimum.
         - A ceiling above the smallest pool gets a warning, since requests would wait for connections.

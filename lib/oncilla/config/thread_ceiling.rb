@@ -10,12 +10,20 @@ module Oncilla
       AUTO = 32
       # Without admission every thread competes for the GVL, so a high ceiling would only add stalls.
       AUTO_IN_PLAIN_POOL = 5
+      # An app that is right on Puma copes with so many threads, whatever its pools.
+      PUMA_DEFAULT = 5
       PUMA_SOURCE = "Puma's default"
+
+      # What the banner says of it.
+      Summary = Struct.new(:threads, :origin, :warning, :pools)
 
       attr_reader :count, :origin
 
       # `pools` has the size of each database pool, with nil for one that has no limit.
-      def initialize(settings, pools:, scheduling: Scheduling.new(settings))
+      # The block gives the size of the smallest pool of any other library, if there is one.
+      def initialize(settings, pools:, scheduling: Scheduling.new(settings), &other_pool)
+        @pools = pools
+        @other_pool = other_pool
         @settings = settings
         @scheduling = scheduling
         @smallest_pool = pools.compact.min
@@ -25,6 +33,14 @@ module Oncilla
 
       # The settings with this ceiling as `max_threads`.
       def settings = @settings.with(:max_threads, count)
+
+      # Whether a pool that the app makes later can lower it.
+      def follows_pools? = @settings.max_threads == :auto && count > PUMA_DEFAULT
+
+      # What it comes to beside a pool of another library. Few requests may use that one, so it never goes below Puma's.
+      def beside(pool) = [pool || AUTO, PUMA_DEFAULT].max
+
+      def summary = Summary.new(count, origin, warning, @pools)
 
       def warning
         pool = @smallest_pool
@@ -52,11 +68,16 @@ module Oncilla
       end
 
       def automatic_limit
-        usual = @scheduling.admission? ? AUTO : AUTO_IN_PLAIN_POOL
-        pool = @smallest_pool
-        return [[pool, 1].max, "auto, limited by Active Record's smallest pool"] if pool && pool < usual
+        limits = [@scheduling.admission? ? [AUTO, "auto"] : [AUTO_IN_PLAIN_POOL, "auto, for a plain thread pool"],
+                  [beside(@other_pool&.call), "auto, limited by the smallest connection pool"],
+                  [database_limit, "auto, limited by Active Record's smallest pool"]]
+        limits.min_by(&:first) #: [Integer, String]
+      end
 
-        [usual, @scheduling.admission? ? "auto" : "auto, for a plain thread pool"]
+      # A health check runs beyond the ceiling, so a pool that is large enough keeps a connection for it.
+      def database_limit
+        pool = @smallest_pool or return AUTO
+        pool > PUMA_DEFAULT && @settings.health_checks.any? ? pool - 1 : [pool, 1].max
       end
     end
   end

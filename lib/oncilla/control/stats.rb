@@ -2,6 +2,7 @@
 
 require_relative "../base/clock"
 require_relative "../version"
+require_relative "../worker/pool_stats"
 
 module Oncilla
   module Control
@@ -19,8 +20,8 @@ module Oncilla
 
       # Each of these two reports on its subject for the length of the block.
       def of_slot(board, slot, &)
-        earlier = board.figures(slot).fetch(:requests)
-        reading(-> { pool(board, slot, earlier) }, -> { [board.figures(slot)] }, &)
+        pool = Worker::PoolStats.new(board, slot)
+        reading(-> { pool.to_h }, -> { [board.figures(slot)] }, &)
       end
 
       def of_cluster(board, supervisor, &)
@@ -65,20 +66,7 @@ module Oncilla
         slot = child.slot unless child.never_served?
         { started_at: time(member.started_at), pid: child.pid, index: child.index, phase: member.generation,
           booted: !child.never_served?, last_checkin: time(Clock.now - child.silence),
-          last_status: slot ? pool(board, slot, child.earlier_requests) : {} }
-      end
-
-      # A request can wait while threads are idle, because the GVL is taken. Those threads are then no capacity.
-      def pool(board, slot, earlier_requests)
-        now = board.figures(slot)
-        queued = now[:queued]
-        working = now[:busy]
-        { backlog: queued, running: now[:threads],
-          pool_capacity: queued.positive? ? 0 : [now[:ceiling] + now[:io_bound] - working, 0].max,
-          busy_threads: working + queued, io_threads: now[:io_bound],
-          backlog_max: [board.take_queue_peak(slot), queued].max, max_threads: now[:ceiling],
-          requests_count: now[:requests] - earlier_requests,
-          reactor_max: [now[:connections] - working - queued, 0].max }
+          last_status: slot ? Worker::PoolStats.new(board, slot, child.earlier_requests).to_h : {} }
       end
 
       def versions

@@ -16,9 +16,11 @@ module Oncilla
       FIRST_DESCRIPTOR = 3
       WILDCARDS = %w[0.0.0.0 ::].freeze
 
-      # Extends a listener whose socket is systemd's. So are its file, its mode and its backlog.
+      # Extends a listener whose socket is systemd's. It is left as it was found, for whoever serves it next.
       module Borrowed
-        def listen = (socket.setsockopt(:TCP, :NODELAY, @bind.low_latency ? 1 : 0) if socket.local_address.ip?)
+        def listen = nil
+
+        def no_delay_per_client? = @bind.low_latency
 
         def per_worker? = false
 

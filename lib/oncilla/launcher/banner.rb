@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../config/listing"
-require_relative "../config/thread_ceiling"
+require_relative "../config/scheduling"
 require_relative "../version"
 
 module Oncilla
@@ -9,14 +9,13 @@ module Oncilla
     # The lines that say what is running. Scripts wait for "Listening on", so it is printed only once that is true.
     # @api private
     class Banner
-      # `pools` has the size of each database pool of a serving process, with nil for one that has no limit.
-      def initialize(settings, urls, pools:, metrics_urls: [], control_url: nil)
+      def initialize(settings, urls, ceiling:, metrics_urls: [], control_url: nil)
         @settings = settings
         @urls = urls
         @metrics_urls = metrics_urls
         @control_url = control_url
-        @pools = pools
-        @ceiling = Config::ThreadCeiling.new(settings, pools:)
+        @pools = ceiling.pools
+        @ceiling = ceiling
       end
 
       def print(log)
@@ -42,7 +41,7 @@ module Oncilla
         ].compact
       end
 
-      def threads = "#{[@settings.min_threads, @ceiling.count].uniq.join(" to ")} (#{@ceiling.origin})"
+      def threads = "#{[@settings.min_threads, @ceiling.threads].uniq.join(" to ")} (#{@ceiling.origin})"
 
       # The app's own threads draw on the pools too, so the pools are the bound and the ceiling is not.
       def connections

@@ -56,7 +56,7 @@ module Oncilla
         @handover.listeners.concat(Activation.take(ENV, @handover))
         prepare_process
         run_trial if @handover.trial?
-        Signals.new(@inbox, signals).trapping do
+        (@signals = Signals.new(@inbox, signals, optional: (signals["HUP"] == :stop ? ["HUP"] : []))).trapping do
           probing(failure ? BindKeys.binds_of(@handover.probes) : metrics_binds) do
             @notifier.watching do
               @plugins.keeping { failure ? keep_old_workers(failure, configured: false) : load_and_serve }
@@ -72,7 +72,7 @@ module Oncilla
       def signals
         usual = @settings.cluster? || @handover.workers.any? ? CLUSTER_SIGNALS : SIGNALS
         usual = usual.except("USR2") if @settings.skip_sigusr2
-        @log_files.any? ? usual.merge("HUP" => :reopen) : usual
+        STOP_SIGNALS.merge(usual, @log_files.any? ? { "HUP" => :reopen } : {})
       end
 
       def own_binds = Activation.binds(@settings, @handover.listeners)
@@ -129,9 +129,10 @@ module Oncilla
         exit!(Handover::TRIAL_PASSED)
       end
 
-      # Until the application has loaded there is nothing to finish, so the signals that stop it are not yet trapped.
+      # Until the application has loaded there is nothing to finish, so a signal to stop raises. Its traps are set
+      # already, since one of the application's own may call the handler that it replaces.
       def load_and_serve
-        app = load_release
+        app = @signals.raising(signals.select { |_, event| STOPS.include?(event) }.keys) { load_release }
       rescue BootError, SignalException, SystemExit => e
         return keep_old_workers(e) if @handover.workers.any?
 
@@ -140,7 +141,11 @@ module Oncilla
       else
         @inbox.post(:restart) if outdated?
         Activation.warnings(own_binds, @handover.listeners).each { |warning| @log.warn(warning) }
-        staging(own_binds) { |stage| (@settings.cluster? ? Master : Single).new(app, stage).run }
+        staging(own_binds) { |stage| serve(app, stage) }
+      end
+
+      def serve(app, stage)
+        @settings.cluster? ? Master.new(app, stage).run : Worker::PumaFrame.around { Single.new(app, stage).run }
       end
 
       # Returns the application, unless each worker loads its own. It may load the gem that gives a certificate.
@@ -181,7 +186,8 @@ module Oncilla
       end
 
       def staging(binds)
-        Signals.new(@inbox, STOP_SIGNALS.except(*signals.keys)).trapping do
+        # As in Puma, an application's trap wins, except for the signals that a master needs.
+        Signals.new(@inbox, @settings.cluster? ? signals.slice("TERM", "INT", "TTIN", "TTOU") : {}).trapping do
           Listeners.open(binds, inherited: @handover.listeners, certificates:) do |listeners|
             stage = build_stage(listeners)
             stage.open { yield stage }

@@ -17,7 +17,7 @@ module Oncilla
     # @api private
     class ControlPort
       SETTINGS = { max_threads: 2, gvl_admission: false, hand_off: false, stuck_after: false, environment: "production",
-                   http_content_length_limit: "64KiB", idle_shutdown_grace: 0.1, stream_shutdown_grace: 0 }.freeze
+                   http_content_length_limit: "64KiB", idle_shutdown_grace: 0.1 }.freeze
       LONGEST_DRAIN = 1
 
       attr_reader :access
@@ -84,12 +84,12 @@ module Oncilla
       def state_file = Control::StateFile.new(@settings.state, mode: @settings.state_permission)
 
       def start
-        sockets = @listeners&.activate(0) || []
-        return if sockets.empty?
+        listeners = @listeners&.activate(0) || []
+        return if listeners.empty?
 
         board = @board = Native::Board.create
         drained = @drained = Inbox.new
-        server = @server = Worker::Server.new(app: @app, sockets:, settings: own_settings, log: @log, board:,
+        server = @server = Worker::Server.new(app: @app, listeners:, settings: own_settings, log: @log, board:,
                                               slot: board.claim(0).to_i)
         server.start { drained.post(:drained) }
       end

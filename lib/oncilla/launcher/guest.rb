@@ -42,7 +42,7 @@ module Oncilla
 
       def serve(listeners, board)
         slot = board.claim(0) or raise BootError, "the scoreboard is full."
-        server = Worker::Server.new(app: @app, sockets: listeners.activate(0), settings:, log: @log, board:, slot:)
+        server = Worker::Server.new(app: @app, listeners: listeners.activate(0), settings:, log: @log, board:, slot:)
         begin
           server.start
           listeners.urls.each { |url| @log.info("* Listening on #{url}") }

@@ -35,6 +35,19 @@ module Oncilla
       # Whether the home has come to lead to another release since this process started.
       def superseded? = File.directory?(home) && release != @release
 
+      # Runs a restart's hooks in the environment of the next program, which then gets what they have changed.
+      def in_next_environment
+        own = ENV.to_h
+        begin
+          ENV.replace(@environment)
+          yield
+          @gemfile = ENV.fetch("BUNDLE_GEMFILE", nil) if ENV["BUNDLE_GEMFILE"] != @environment["BUNDLE_GEMFILE"]
+          @environment = ENV.to_h
+        ensure
+          ENV.replace(own)
+        end
+      end
+
       # The environment and the command for that release. The environment is whole.
       def for(release)
         gemfile = @gemfile || @environment["BUNDLE_GEMFILE"]

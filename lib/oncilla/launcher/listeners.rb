@@ -73,18 +73,18 @@ module Oncilla
         @by_key.each { |key, listeners| own[key] ||= listeners.select(&:per_worker?).map(&:sibling) }
       end
 
-      # Returns the sockets that a worker at this index serves. Its own take clients only from now on,
+      # Returns the listeners that a worker at this index serves. Its own take clients only from now on,
       # so that nobody waits for a worker's boot while another worker could answer.
       def activate(index)
         reserve(index)
         own = @by_index.fetch(index).values.flatten.each(&:listen)
         served = @by_key.values.flatten.reject(&:per_worker?) + own
         served.grep(TcpListener).each { |listener| listener.secure_with(certificates) }
-        served.map(&:socket)
+        served
       end
 
-      # Returns the index's own sockets, which are the caller's to close.
-      def give_up(index) = @by_index.delete(index).to_h.values.flatten.map(&:socket)
+      # Returns the index's own listeners, which are the caller's to close.
+      def give_up(index) = @by_index.delete(index).to_h.values.flatten
 
       def indexes = @by_index.keys
 

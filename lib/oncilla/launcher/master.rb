@@ -35,7 +35,7 @@ module Oncilla
         supervise do
           @supervisor.restart
           @stage.hooks.run(:before_fork)
-          Process.warmup if @app && Process.respond_to?(:warmup)
+          Process.warmup if @app && @settings.compact_before_fork && Process.respond_to?(:warmup)
         end
       end
 
@@ -87,7 +87,7 @@ module Oncilla
         return @phased_restart.give_up if milestone == :restart_failed
 
         @phased_restart.finish
-        @stage.announce unless @announced
+        @stage.announce(@stage.survey.result) unless @announced
         @announced = true
         @stage.booted(restarted: milestone == :restarted || @stage.handover.restart?)
       end
@@ -115,8 +115,7 @@ module Oncilla
       def needs_new_master? = @settings.preload? || @settings.prune_bundler || @standing_in
 
       def execute_anew
-        @stage.plugins.restarting
-        @stage.hooks.run(:before_restart, @stage.launcher)
+        @stage.before_exec
         workers = @supervisor.children.map { |child| Handover::Worker.new(child.pid, child.index, child.slot) }
         @stage.inbox.post(@stage.restart.execute(@stage.inbox, board: @stage.board, workers:))
       rescue SystemCallError => e
@@ -175,16 +174,13 @@ module Oncilla
         @stage.control.close
         worker = Cluster::WorkerProcess.new(index:, slot:, master_pid: @pid, board: @stage.board,
                                             listeners: @stage.listeners, settings: @settings, log: @log,
-                                            log_files: @stage.log_files)
+                                            log_files: @stage.log_files, survey: @stage.survey)
         @stage.window.showing_worker(slot, worker) do
-          exit(worker.run { worker_app })
+          exit(Worker::PumaFrame.around { worker.run { worker_app } })
         end
       end
 
-      def worker_app
-        app = @app || AppLoader.new(@settings).load.tap { @stage.plugins.attach }
-        app.tap { @stage.survey.answer }
-      end
+      def worker_app = @app || AppLoader.new(@settings).load.tap { @stage.plugins.attach }
     end
   end
 end

@@ -1,34 +1,32 @@
 # frozen_string_literal: true
 
-require_relative "../worker/database_pools"
+require_relative "../config/thread_ceiling"
 
 module Oncilla
   class Launcher
-    # Tells a master, for its banner, which database pools its workers have. It cannot look for itself:
+    # Tells a master the thread ceiling and database pools of its workers. It cannot look for itself:
     # it may not have loaded the application, and a worker's hooks may change the pools.
     # @api private
     class PoolSurvey
-      UNLIMITED = "unlimited"
       PIPE_CAPACITY = 1 << 16
 
-      def initialize
+      def initialize(settings)
+        @settings = settings
         @reader, @writer = IO.pipe
       end
 
-      # In a worker, once it has its application. A short line is written whole or not at all, and never waits.
-      def answer
-        line = Worker::DatabasePools.sizes.map { |size| size || UNLIMITED }.join(" ")
-        @writer.write_nonblock("#{line}\n", exception: false)
+      # In a worker, before it serves. A short line is written whole or not at all, and never waits.
+      def answer(summary)
+        @writer.write_nonblock("#{[Marshal.dump(summary)].pack("m0")}\n", exception: false)
         close
       end
 
       # In the master, once the workers serve. Should they differ, the one with the most connections counts.
-      def sizes
-        text = @reader.read_nonblock(PIPE_CAPACITY, exception: false)
-        return [] unless text.is_a?(String)
-
-        answers = text.lines.map { |line| line.split.map { |word| Integer(word) unless word == UNLIMITED } }
-        answers.max_by { |sizes| [sizes.count(nil), sizes.compact.sum] } || []
+      def result
+        lines = @reader.read_nonblock(PIPE_CAPACITY, exception: false)
+        answers = (lines.is_a?(String) ? lines.split : []).map { |line| Marshal.load(line.unpack1("m0").to_s) } # rubocop:disable Security/MarshalLoad -- from its own forks
+        answers.max_by { |answer| [answer.pools.count(nil), answer.pools.compact.sum] } ||
+          Config::ThreadCeiling.new(@settings, pools: []).summary
       end
 
       def close = [@reader, @writer].each(&:close)

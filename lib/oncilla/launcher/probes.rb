@@ -56,7 +56,7 @@ module Oncilla
         notices = Worker::Notices.new(@settings, log: @log) { [] }
         engine = notices.open { |descriptor| Native::Engine.open(@settings, descriptor, @board, nil) }
         @engine = engine
-        @listeners.activate(0).each { |socket| engine.listen(socket.fileno, nil) }
+        @listeners.activate(0).each { |listener| listener.attach(engine) }
         engine.start
         Thread.new { notices.relay }.name = "oncilla probe log"
       end

@@ -16,7 +16,7 @@ module Oncilla
         @settings = stage.settings
         @log = stage.log
         @slot = stage.board.claim(0) || raise(BootError, "the scoreboard is full. Start the server again.")
-        @server = Worker::Server.new(app:, sockets: stage.listeners.activate(0), settings: @settings, log: @log,
+        @server = Worker::Server.new(app:, listeners: stage.listeners.activate(0), settings: @settings, log: @log,
                                      board: stage.board, slot: @slot)
         @cause = nil
       end
@@ -52,7 +52,7 @@ module Oncilla
         @stage.log_files.attach(@server)
         @server.start { @stage.inbox.post(:drained) }
         dismiss_former_workers
-        @stage.announce
+        @stage.announce(@server.ceiling.summary)
         @stage.booted(restarted: @stage.handover.restart?)
       end
 
@@ -91,7 +91,7 @@ module Oncilla
         @stage.listeners.close
         return @log.info("Stopping now") if cause == :halt
 
-        @server.drain
+        @server.drain(interrupted: cause == :interrupt)
         @log.info("Stopping once the requests received are done#{" (Ctrl-C again stops now)" if cause == :interrupt}")
       end
 
@@ -116,8 +116,7 @@ module Oncilla
 
       def execute_anew
         @stage.board.free(@slot)
-        @stage.plugins.restarting
-        @stage.hooks.run(:before_restart, @stage.launcher)
+        @stage.before_exec
         @cause = @stage.restart.execute(@stage.inbox, board: @stage.board)
       rescue SystemCallError => e
         raise BootError, "cannot restart: #{e.message}. Start the server again."

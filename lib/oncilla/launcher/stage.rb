@@ -36,7 +36,7 @@ module Oncilla
         @control = control
         @notifier = notifier
         @titles = Titles.new(settings)
-        @survey = PoolSurvey.new
+        @survey = PoolSurvey.new(settings)
         @orphans = orphans
         @delay = ShutdownDelay.new(settings.shutdown_delay) { begin_delay }
       end
@@ -62,9 +62,9 @@ module Oncilla
       def nursery(work) = Cluster::Nursery.new(board:, listeners:, hooks:, after_exit: -> { pidfiles.restore }, work:)
 
       # Says that the server is serving.
-      def announce
-        pools = settings.cluster? ? survey.sizes : Worker::DatabasePools.sizes
-        Banner.new(settings, listeners.urls, pools:, metrics_urls: probes.urls, control_url: control.url).print(log)
+      def announce(ceiling)
+        launcher.options[:max_threads] = ceiling.threads
+        Banner.new(settings, listeners.urls, ceiling:, metrics_urls: probes.urls, control_url: control.url).print(log)
       end
 
       # A hook that raises ends a first start. It must not end a server that has traffic.
@@ -73,6 +73,13 @@ module Oncilla
         log.info("Restarted") if restarted
         restarted ? hooks.run(:after_booted) : settings.after_booted.each(&:call)
         plugins.booted
+      end
+
+      def before_exec
+        restart.invocation.in_next_environment do
+          plugins.restarting
+          hooks.run(:before_restart, launcher)
+        end
       end
 
       private

@@ -2,7 +2,6 @@
 
 require "socket"
 
-require_relative "../base/tls_socket"
 require_relative "../config/bind"
 
 module Oncilla
@@ -50,7 +49,8 @@ module Oncilla
       attr_reader :socket
 
       def initialize(socket, bind, backlog:)
-        @socket = bind.tls ? socket.extend(TlsSocket) : socket
+        @socket = socket
+        @tls_context = nil
         @bind = bind
         @backlog = backlog
       end
@@ -61,11 +61,17 @@ module Oncilla
         socket.listen(@backlog)
       end
 
-      def secure_with(certificates)
-        # @type var secure: untyped
-        secure = socket
-        secure.tls_context = certificates.fetch(@bind) if @bind.tls
+      def tls? = !@bind.tls.nil?
+
+      def secure_with(certificates) = (@tls_context = certificates.fetch(@bind) if tls?)
+
+      def attach(engine)
+        raise ArgumentError, "#{url} has no certificate" if tls? && !@tls_context
+
+        engine.listen(socket.fileno, @tls_context, per_worker?, no_delay_per_client?)
       end
+
+      def no_delay_per_client? = false
 
       def per_worker? = @bind.reuse_port
 

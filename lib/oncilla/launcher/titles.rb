@@ -17,7 +17,12 @@ module Oncilla
         Process.setproctitle("oncilla #{VERSION} (#{urls.join(",")})#{@suffix}") if Thread.current == Thread.main
       end
 
-      def worker(index) = Process.setproctitle("oncilla: cluster worker #{index}: #{Process.ppid}#{@suffix}")
+      # Metrics gems read the worker's number from $0, and only in Puma's form.
+      def worker(index)
+        title = "cluster worker #{index}: #{Process.ppid}#{@suffix}"
+        $PROGRAM_NAME = "puma: #{title}"
+        Process.setproctitle("oncilla: #{title}")
+      end
     end
   end
 end

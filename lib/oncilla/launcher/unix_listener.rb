@@ -58,6 +58,8 @@ module Oncilla
 
       def listen = socket.listen(@backlog)
 
+      def attach(engine) = engine.listen(socket.fileno, nil, false, false)
+
       def per_worker? = false
 
       # Leaves the file alone in a forked child, and if another server has put its own there since.

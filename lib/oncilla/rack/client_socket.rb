@@ -12,6 +12,7 @@ module Oncilla
       def initialize(exchange)
         @exchange = exchange
         @socket = nil
+        @taken_over = false
       end
 
       def to_io = @socket || Descriptor.adopting { @socket = copy }
@@ -22,6 +23,15 @@ module Oncilla
       def close
         @exchange = nil
         @socket&.close
+      end
+
+      # The request has ended.
+      def release = (close unless @taken_over)
+
+      # Status -1 without a hijack: the app goes on with this object, which gets the connection itself.
+      def take_over(connection)
+        @taken_over = true
+        @socket ? connection.close : @socket = connection
       end
 
       # A deep copy of the env must not hold a descriptor that outlasts the request.

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "file_body"
 require_relative "hijack"
 require_relative "input"
 require_relative "stream"
@@ -16,6 +17,7 @@ module Oncilla
         # The app may replace any of these in the env.
         @input = env["rack.input"]
         @hijack = env["rack.hijack"]
+        @socket = env["puma.socket"]
         @status = @headers = @body = @stream = @error = nil
         @handed_over = false
       end
@@ -36,28 +38,34 @@ module Oncilla
       private
 
       def send_response
+        return @socket.take_over(@hijack.call) if @status == -1 && @headers.empty? && @body == []
+
         callable = @headers["rack.hijack"] if @headers.is_a?(Hash)
         callable ? send_hijacked(callable) : send_body(@body)
       end
 
       def send_body(body)
-        if body.instance_of?(Array) then @exchange.respond(@status, @headers, body)
-        elsif (path = file_path(body)) then send_file(path)
-        elsif body.respond_to?(:to_ary) && (parts = body.to_ary) then @exchange.respond(@status, @headers, parts)
+        return @exchange.respond(@status, @headers, body) if body.instance_of?(Array)
+        return if body.respond_to?(:to_path) && FileBody.respond(@exchange, @status, @headers, body, declared_length)
+
+        if (parts = parts_of(body)) then @exchange.respond(@status, @headers, parts)
         elsif body.respond_to?(:each) then send_each(body)
         elsif body.respond_to?(:call) then send_callable(body)
         else raise TypeError, "the response's body is #{body.class}, which has neither `each` nor `call`"
         end
       end
 
-      def file_path(body)
-        path = body.to_path if body.respond_to?(:to_path)
-        # Files in /proc and the like claim to be empty, so only reading them tells.
-        path if path && File.file?(path) && File.size?(path)
+      def declared_length
+        Array(@headers["content-length"] || @headers["Content-Length"]).first&.to_i&.abs if @headers.is_a?(Hash)
       end
 
-      def send_file(path)
-        File.open(path, "rb") { |file| @exchange.respond_with_file(@status, @headers, file.fileno, file.size) }
+      # Rails 7 gives an Enumerator for a streamed body, and has closed the body by then. So, as in Puma, `to_ary` is
+      # asked only where it would tell the length.
+      def parts_of(body)
+        return unless body.respond_to?(:to_ary) && !(declared_length && body.respond_to?(:each))
+
+        parts = body.to_ary
+        parts if parts.is_a?(Array)
       end
 
       # Any thread may yield, as those of Sinatra's streams do.
@@ -101,9 +109,10 @@ module Oncilla
       # Rails returns database connections and releases its reload lock from here, so no step may skip another.
       def finish
         attempt { @body.close if @body.respond_to?(:close) }
-        attempt { @input.close } unless @input.equal?(Input::EMPTY) || input_in_use?
         attempt { @env["rack.after_reply"]&.each { |callback| attempt { callback.call } } }
         attempt { announce_finish }
+        attempt { release_input }
+        @socket.release
       end
 
       def announce_finish
@@ -112,7 +121,10 @@ module Oncilla
         end
       end
 
-      def input_in_use? = @stream && !@error
+      def release_input
+        stream = @stream unless @error
+        stream ? stream.release_input : Input.release(@input)
+      end
 
       def attempt
         yield

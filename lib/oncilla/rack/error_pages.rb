@@ -1,18 +1,25 @@
 # frozen_string_literal: true
 
+require_relative "local_client"
+
 module Oncilla
   module Rack
     # Makes the response to an error that the app did not handle: that of `lowlevel_error_handler`, or a plain page.
     # @api private
     class ErrorPages
+      SHOW_BACKTRACE = "oncilla.show_backtrace"
+
       def initialize(settings, log:)
         @handler = settings.lowlevel_error_handler
-        @show_errors = settings.environment == "development"
+        @show_errors = settings.environment == "development" && !settings.proxy_protocol
         @log = log
       end
 
+      # Notes in a new env whether its client may see a backtrace.
+      def prepare(env) = (env[SHOW_BACKTRACE] = LocalClient.match?(env) if @show_errors)
+
       # The body is always an Array.
-      def call(error, env, status) = (ask_handler([error, env, status]) if @handler) || plain_page(error, status)
+      def call(error, env, status) = (ask_handler([error, env, status]) if @handler) || plain_page(error, env, status)
 
       private
 
@@ -33,10 +40,10 @@ module Oncilla
         body.close if body.respond_to?(:close)
       end
 
-      def plain_page(error, status)
+      def plain_page(error, env, status)
         headers = { "content-type" => "text/plain; charset=utf-8", "x-content-type-options" => "nosniff" }
-        text = @show_errors ? error.full_message(highlight: false) : "#{::Rack::Utils::HTTP_STATUS_CODES[status]}\n"
-        [status, headers, [text]]
+        backtrace = error.full_message(highlight: false) if env[SHOW_BACKTRACE]
+        [status, headers, [backtrace || "#{::Rack::Utils::HTTP_STATUS_CODES[status]}\n"]]
       end
     end
   end

@@ -4,6 +4,7 @@ require "rack"
 
 require_relative "../config/puma_config"
 require_relative "client_socket"
+require_relative "connection_closed"
 require_relative "cycle"
 require_relative "env_settings"
 require_relative "error_pages"
@@ -36,13 +37,9 @@ module Oncilla
       end
 
       def serve(exchange)
-        # @type var socket: untyped
         env = env_for(exchange)
-        socket = env["puma.socket"] = ClientSocket.new(exchange)
         Cycle.new(self, exchange, env).run(@app)
         Route.of(env)&.then { |route| Native::Seat.name_route(route) } if @names_routes
-      ensure
-        socket&.close
       end
 
       # Answers each further request with 503, and does not call the app.
@@ -87,6 +84,9 @@ module Oncilla
         env = exchange.env(@env_template, LEGACY_VERSION)
         body = exchange.take_body
         env["rack.input"] = Input.open(body, exchange) if body
+        @error_pages.prepare(env)
+        env["puma.socket"] = ClientSocket.new(exchange)
+        env["puma.connection_closed?"] = ConnectionClosed.new(exchange)
         env["rack.hijack"] = Hijack.new(exchange, env, @hijacked_sockets)
         exchange.peer_certificate&.then { |der| env["puma.peercert"] = PeerCertificate.parse(der) }
         env["oncilla.time_out_after"] = TimeLimit.new(exchange)

@@ -37,7 +37,7 @@ module Oncilla
           descriptor, over_unix, read_ahead = @exchange.take_socket
           socket = (over_unix ? UNIXSocket : TCPSocket).for_fd(descriptor)
           socket.ungetbyte(read_ahead) unless read_ahead.empty?
-          @open_sockets.add(socket)
+          @open_sockets.add(socket, @env)
           @socket = socket
         end
       end

@@ -14,6 +14,9 @@ module Oncilla
         body.is_a?(String) ? StringIO.new(body) : Descriptor.adopting { File.for_fd(exchange.take_body_file, "rb") }
       end
 
+      # Only a file holds anything that the collector would free too late. An app may read any other at leisure.
+      def self.release(input) = (input.close if input.is_a?(File))
+
       # The input of every request without a body. It has no state, so they can share it.
       class Empty
         def read(length = nil, buffer = nil)
@@ -28,6 +31,13 @@ module Oncilla
         def each = block_given? ? self : enum_for(:each)
 
         def rewind = 0
+
+        def seek(_offset, _whence = IO::SEEK_SET) = 0
+
+        def pos = 0
+        alias tell pos
+
+        def flush = self
 
         def size = 0
 

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "input"
+
 module Oncilla
   module Rack
     # What a callable body is called with. Any thread may use it, also after the call has returned.
@@ -9,12 +11,13 @@ module Oncilla
       def initialize(exchange, input)
         @exchange = exchange
         @input = input
-        @writable = true
+        @readable = @writable = true
+        @request_done = false
         @lock = Mutex.new
       end
 
       def read(length = nil, buffer = nil)
-        (@input or raise IOError, "not opened for reading").read(length, buffer)
+        @readable ? @input.read(length, buffer) : raise(IOError, "not opened for reading")
       end
 
       def write(*objects)
@@ -27,12 +30,23 @@ module Oncilla
 
       def <<(object) = tap { write(object) }
 
+      # Puma passes a socket, so code written for it uses these too.
+      def print(*objects) = write(*objects).then { nil }
+
+      def puts(*objects) = print(StringIO.new.tap { |lines| lines.puts(*objects) }.string)
+
       # Every write has been sent on already.
       def flush = self
 
       def close_read
-        @input&.close
-        @input = nil
+        @readable = false
+        Input.release(@input) if @request_done
+      end
+
+      # The request's callbacks have run. Whichever is done with the input last lets go of it.
+      def release_input
+        @request_done = true
+        close_read unless @readable
       end
 
       def close_write
@@ -50,7 +64,7 @@ module Oncilla
         close_write
       end
 
-      def closed? = @input.nil? && !@writable
+      def closed? = !@readable && !@writable
 
       # Ends the response so that the client can tell that it is incomplete.
       def abort

@@ -1,11 +1,14 @@
 # frozen_string_literal: true
 
 require_relative "../base/clock"
-require_relative "../base/fork_limit"
 require_relative "../timing"
 require_relative "hooks"
+require_relative "other_pools"
 require_relative "pool_size"
+require_relative "puma/current_server"
+require_relative "puma/request"
 require_relative "running_request"
+require_relative "thread_starter"
 
 module Oncilla
   module Worker
@@ -17,20 +20,31 @@ module Oncilla
       # And for the ensure clauses of requests that it has cut off.
       KILL_PATIENCE = 1
 
-      def initialize(engine, gateway, settings:, log:)
+      def initialize(engine, gateway, ceiling:, stats:, log:)
+        settings = ceiling.settings
+        @ceiling = ceiling
         @engine = engine
         @gateway = gateway
         @log = log
         @hooks = Hooks.new(settings, log:)
         @size = PoolSize.new(settings) { |min, max| resize(min, max) }
         @threads = {}
-        @refused = false
+        @other_pool = nil
+        @current_server = CurrentServer.new(@size, stats:, settings:)
+        @starter = ThreadStarter.new(log:, on_retry: method(:replenish)) { |seat| work(seat, seat.number) }
       end
+
+      def start
+        @starter.start
+        replenish
+      end
+
+      def stop = @starter.stop
 
       # Starts as many threads as the core asks for.
       def replenish
         while (seat = @engine.hire)
-          return unless start(seat)
+          @starter.request(seat)
         end
       end
 
@@ -66,29 +80,36 @@ module Oncilla
         replenish
       end
 
-      def start(seat)
-        Thread.new { work(seat, seat.number) }.tap { @refused = false }
-      rescue ThreadError => e
-        seat.leave
-        news = !@refused && Thread.main.alive?
-        @refused = true
-        @log.warn("Cannot start another app thread: #{e.message}. #{ForkLimit::REMEDY}.") if news
-        nil
+      def follow_pools
+        pool = OtherPools.smallest
+        return if pool == @other_pool
+
+        most = [@ceiling.beside(@other_pool = pool), @size.min_threads].max
+        return if most >= @size.max_threads
+
+        @size.update_thread_pool_min_max(max: most)
+        @log.info("Pid #{Process.pid} now runs up to #{most} threads, since the app has made a pool of #{pool}")
       end
 
       def work(seat, number)
         Thread.current.name = "oncilla app #{number}"
         @threads[number] = Thread.current
+        @current_server.attach(Thread.current)
         @hooks.run(:before_thread_start, @size)
-        while (exchange = seat.next)
-          replenish
-          @gateway.serve(exchange)
-        end
+        PumaFrame.around { serve(seat) }
       rescue Exception => e # rubocop:disable Lint/RescueException
         # Such as a late Timeout, or a Thread#raise that was meant for a request which has ended.
         @log.exception(e, "an app thread")
       ensure
         leave(seat, number)
+      end
+
+      def serve(seat)
+        while (exchange = seat.next)
+          follow_pools if @ceiling.follows_pools?
+          replenish
+          @gateway.serve(exchange)
+        end
       end
 
       def leave(seat, number)

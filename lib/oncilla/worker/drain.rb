@@ -1,43 +1,50 @@
 # frozen_string_literal: true
 
+require_relative "../base/clock"
+
 module Oncilla
   module Worker
-    # Sees a drain through: first ordinary requests end, then streams and hijacked sockets get a grace period.
+    # Waits for a stopping server's work: requests first, then WebSockets close, and then streams end.
+    # The server cannot know whether a stream will end, so the only deadline is the caller's.
     # @api private
     class Drain
       INTERVAL = 0.01
       private_constant :INTERVAL
 
-      def initialize(engine, threads, hijacked_sockets, stream_grace:)
+      def initialize(engine, hijacked_sockets, websocket_grace:)
         @engine = engine
-        @threads = threads
         @hijacked_sockets = hijacked_sockets
-        @stream_grace = stream_grace
+        @websocket_grace = websocket_grace
+        @waits_for_streams = true
       end
 
-      # Returns when nothing is left to wait for. The deadline for the whole is the caller's.
-      def run
-        await_requests
-        deadline = now + @stream_grace
-        await { |_requests, streams, _idle| now >= deadline || (streams.zero? && @hijacked_sockets.none?) }
+      # Any thread. Cuts off every stream, from now on.
+      def skip_streams
+        @waits_for_streams = false
         @engine.sever_streams
-        @hijacked_sockets.shut_down
-        await_requests
+      end
+
+      # Returns when nothing is left to wait for.
+      def run
+        await { |requests, _streams| requests.zero? }
+        deadline = Clock.now + @websocket_grace
+        await { Clock.now >= deadline || !@hijacked_sockets.upgraded? }
+        @hijacked_sockets.close_upgraded
+        await { |requests, streams| requests.zero? && !streams_to_wait_for?(streams) }
       end
 
       private
 
-      # An idle connection may still bring one.
-      def await_requests = await { |requests, _streams, idle| requests.zero? && idle.zero? }
+      def streams_to_wait_for?(streams) = @waits_for_streams && (streams.positive? || @hijacked_sockets.responses?)
 
       def await
-        until yield(@engine.census)
-          @threads.replenish
+        loop do
+          requests, streams, idle = @engine.census
+          return if yield(requests + idle, streams) # An idle connection may still bring a request.
+
           sleep INTERVAL
         end
       end
-
-      def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
     end
   end
 end

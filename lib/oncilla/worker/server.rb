@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "../base/native"
-require_relative "../base/tls_socket"
 require_relative "../config/thread_ceiling"
 require_relative "../rack/gateway"
 require_relative "app_threads"
@@ -10,34 +9,40 @@ require_relative "drain"
 require_relative "fiber_per_request"
 require_relative "forced_stop"
 require_relative "gvl_folder"
-require_relative "keeper"
 require_relative "logger_feed"
 require_relative "notices"
+require_relative "other_pools"
 require_relative "out_of_band"
+require_relative "pool_stats"
 
 module Oncilla
   module Worker
     # Serves an app on listening sockets, within this process. Several can run side by side.
     # @api private
     class Server
-      # The sockets stay the caller's: the server listens on duplicates.
-      def initialize(app:, sockets:, settings:, log:, board:, slot:)
+      attr_reader :ceiling
+
+      # The listeners stay the caller's: the server accepts from duplicates of their sockets.
+      def initialize(app:, listeners:, settings:, log:, board:, slot:)
         @log = log
-        @settings = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes).settings
+        @ceiling = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes) { OtherPools.smallest }
+        @settings = @ceiling.settings
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
         @notices = Notices.new(@settings, log:) { running }
         @engine = @notices.open { |descriptor| Native::Engine.open(@settings, descriptor, board, slot) }
-        @threads = AppThreads.new(@engine, serving(board, slot), settings: @settings, log:)
-        GvlFolder.prepare(settings)&.then { |path| @engine.log_gvl_to(path) }
-        sockets.each { |socket| @engine.listen(socket.fileno, TlsSocket.context_of(socket)) }
-        @keeper = @enforcer = @feed = nil
+        @threads = AppThreads.new(@engine, serving(board, slot), ceiling:, stats: PoolStats.new(board, slot), log:)
+        @drain = Drain.new(@engine, @gateway.hijacked_sockets, websocket_grace: settings.stream_shutdown_grace)
+        listeners.each { |listener| listener.attach(@engine) }
+        @drain_begun = Queue.new
+        @drainer = @enforcer = @feed = nil
       end
 
       # Returns once serving. The block is called, on another thread, when a retirement or drain is complete.
       def start(&on_drained)
+        GvlFolder.prepare(@settings)&.then { |path| @engine.log_gvl_to(path) }
         in_thread("oncilla log") { @notices.relay }
-        @keeper = Keeper.new(-> { @threads.replenish }) { see_drain_through(on_drained) }
-        @threads.replenish
+        @drainer = in_thread("oncilla drain") { see_drain_through(on_drained) } # The system may refuse one later.
+        @threads.start
         @engine.start
         self
       rescue ThreadError, Errno::EAGAIN => e
@@ -59,20 +64,19 @@ module Oncilla
         await_drain
       end
 
-      # The same, but closes the connections. It may follow `retire`.
-      def drain
+      # The same, but closes the connections. It may follow `retire`. `interrupted` says that the cause is Ctrl-C.
+      def drain(interrupted: false)
         @engine.drain
+        @drain.skip_streams if interrupted && development?
         await_drain
       end
 
       # Closes every connection now. Returns the number of requests that this cut off, whose threads it kills.
       def halt
-        @keeper&.kill
+        @drainer&.kill
+        @threads.stop
         @enforcer&.kill
-        unfinished, = @engine.census
-        @engine.halt
-        @threads.kill_busy if unfinished.positive?
-        @gateway.hijacked_sockets.shut_down
+        unfinished = cut_off
         @feed&.close
         @feed = nil
         @threads.await_idle if @settings.before_thread_exit.any?
@@ -80,6 +84,17 @@ module Oncilla
       end
 
       private
+
+      def cut_off
+        requests, streams, = @engine.census
+        titles = @engine.halt.lines(chomp: true) + @gateway.hijacked_sockets.cut_off_responses
+        @gateway.hijacked_sockets.close_upgraded
+        @threads.kill_busy if (requests + streams).positive?
+        titles.each { |title| @log.warn("Cut off #{title}") }
+        [requests, titles.size].max
+      end
+
+      def development? = @settings.environment == "development"
 
       # An option that is off adds no step to a request.
       def serving(board, slot)
@@ -103,13 +118,16 @@ module Oncilla
 
       def await_drain
         @enforcer ||= force_stop_in_time
-        @keeper&.finish
+        # A server whose environment nobody has named may well be in production.
+        @drain.skip_streams if development? && !@settings.default?(:environment)
+        @drain_begun.close
         nil
       end
 
       def see_drain_through(on_drained)
+        @drain_begun.pop
         Backtraces.print(@log) if @settings.shutdown_debug == true
-        Drain.new(@engine, @threads, @gateway.hijacked_sockets, stream_grace: @settings.stream_shutdown_grace).run
+        @drain.run
         on_drained&.call
       end
 

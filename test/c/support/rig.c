@@ -28,6 +28,7 @@ onc_settings rig_settings(const onc_poller_backend *poller) {
                         .body_timeout = patient,
                         .persistent_timeout = patient,
                         .write_timeout = patient,
+                        .busy_write_timeout = patient,
                         .linger_timeout = patient,
                         .half_close_grace = patient,
                         .connection_age_limit = ONC_NEVER,
@@ -101,7 +102,7 @@ void rig_open(rig *server, const onc_settings *settings, const onc_board *board,
   server->engine =
       onc_engine_create(settings, server->notices[1], board, onc_scoreboard_claim(board->scores));
   if (board == &own) onc_board_destroy(&own);
-  CHECK(onc_engine_listen(server->engine, listener, tls));
+  CHECK(onc_engine_listen(server->engine, listener, (onc_listen_options){.tls = tls}));
   close(listener);
 }
 

@@ -11,6 +11,8 @@ class BalanceApp < FixtureApp
     text("#{Process.pid} #{fingerprint.last.first}")
   end
 
+  def body_wait = text("#{Process.pid} #{env["puma.request_body_wait"]}")
+
   def nap
     sleep 0.003
     run

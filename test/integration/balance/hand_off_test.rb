@@ -28,6 +28,17 @@ class HandOffTest < BalanceCase
     assert_equal %w[holder first second], started(3)
   end
 
+  def test_the_time_spent_receiving_a_body_moves_with_it
+    client, = clients_of_busy_worker(1)
+    client.send_request("POST", "/body_wait", headers: { "Content-Length" => 1, "Expect" => "100-continue" }).read_head
+
+    assert client.silent_for?(0.05)
+    pid, milliseconds = client.write("a").read_response.body.split
+
+    assert_equal @free, Integer(pid)
+    assert_operator Float(milliseconds), :>=, 50
+  end
+
   def test_nothing_moves_with_hand_off_switched_off
     client, = clients_of_busy_worker(1, hand_off: false)
 

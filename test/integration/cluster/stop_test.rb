@@ -99,13 +99,15 @@ class ClusterStopTest < ClusterCase
     assert_includes server.stderr, "Worker 0 (pid #{worker(0)}) did not stop within 0.1s (worker_shutdown_timeout)"
   end
 
-  def test_websockets_and_event_streams_are_closed_cleanly_after_their_grace
+  def test_websockets_are_closed_cleanly_after_their_grace_and_event_streams_finish
     serve_cluster("stream_shutdown_grace 0.1")
     websocket, events = open_streams
     server.signal("TERM")
 
     assert_closed websocket
-    assert_nil events.read_chunk
+    gate.open
+
+    assert_equal ["last", nil], [events.read_chunk, events.read_chunk]
     events.close
 
     assert_equal TERM, server.await_exit.termsig
@@ -143,7 +145,7 @@ class ClusterStopTest < ClusterCase
     websocket = connect
     events = connect.send_request("GET", route("/events", gated: true))
 
-    assert_equal 101, websocket.get("/upgrade").status
+    assert_equal 101, websocket.get("/upgrade", headers: { "Upgrade" => "websocket" }).status
     assert_equal [200, "first"], [events.read_head.status, events.read_chunk]
     [websocket, events]
   end

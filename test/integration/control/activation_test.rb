@@ -29,6 +29,22 @@ class ActivationTest < ControlCase
     end
   end
 
+  def test_a_shared_port_is_left_as_it_was_found_by_ttou_and_by_a_stop
+    socket = Socket.new(:INET, :STREAM).tap { @open << _1 }
+    socket.setsockopt(:SOCKET, :REUSEPORT, 1)
+    socket.bind(Addrinfo.tcp("127.0.0.1", 0))
+    socket.listen(16)
+    activate([socket], "workers 2\nbind_to_activated_sockets :only\nafter_worker_shutdown { puts 'gone' }")
+    server.signal("TTOU")
+    server.await_log("gone")
+
+    assert_serves "one"
+    assert_stops
+    Socket.tcp("127.0.0.1", port(socket), connect_timeout: 15).close
+
+    refute_predicate socket.getsockopt(:TCP, :NODELAY), :bool
+  end
+
   def test_a_socket_serves_the_bind_that_it_matches_and_the_others_are_closed
     used, spare = Array.new(2) { listener }
     activate([used, spare], %(bind "tcp://localhost:#{port(used)}"), 'warn "left: #{ENV.keys.grep(/LISTEN/)}"') # rubocop:disable Lint/InterpolationCheck

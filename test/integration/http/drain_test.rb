@@ -70,39 +70,48 @@ class DrainTest < HttpCase
     assert_clean_exit
   end
 
-  def test_an_event_stream_ends_cleanly_after_the_grace
-    serve stream_shutdown_grace: 0.1
-    client = open_stream("content-type": "text/event-stream")
+  def test_every_kind_of_stream_outlasts_the_websockets
+    serve
+    streams = %w[text/event-stream text/csv].map { |type| open_stream("content-type": type) }
+    hijacked = open_hijacked
+    websocket = open_hijacked("Upgrade" => "websocket")
     begin_drain
 
-    assert_nil client.read_chunk
-    assert_closed client
+    assert_closed websocket
+    [*streams, hijacked].each { |client| assert client.silent_for?(0.1) }
+    4.times { gate.open }
+
+    assert_equal([["last", nil]] * 2, streams.map { |client| [client.read_chunk, client.read_chunk] })
+    assert_equal "last", hijacked.read_to_end
+    streams.each(&:close)
+
     assert_clean_exit
   end
 
-  def test_another_stream_is_cut_so_that_it_does_not_look_complete
-    serve stream_shutdown_grace: 0.1
-    client = open_stream("content-type": "text/csv")
+  def test_a_response_that_is_cut_off_is_logged_and_never_looks_complete
+    serve worker_shutdown_timeout: 0.3
+    events = open_stream("content-type": "text/event-stream")
+    unframed = [open_unframed, open_unframed("content-disposition": "attachment"), open_hijacked]
     begin_drain
 
-    assert_empty client.read_to_end(allow_reset: true)
-    assert_clean_exit
+    assert_empty events.read_to_end
+    unframed.each { |client| assert_raises(Errno::ECONNRESET) { client.read_to_end } }
+    server.await_exit
+
+    assert_equal({ "GET /stream" => 3, "GET /hijack" => 1 }, server.log.scan(/Cut off (.*)/).flatten.tally)
   end
 
-  def test_downloads_outlast_the_grace_for_streams
-    serve stream_shutdown_grace: 0.1
-    named = open_stream("content-disposition": "attachment")
-    sized = connect.send_request("GET", route("/stream", gated: true, "content-length": 9))
-    sized.read_until("first")
-    begin_drain
+  { "INT" => nil, "TERM" => "development" }.each do |signal, environment|
+    define_method(:"test_#{signal.downcase}_waits_for_no_stream_in_development") do
+      serve(environment:)
+      events = open_stream("content-type": "text/event-stream")
+      open_hijacked("Upgrade" => "websocket")
+      begin_drain(signal)
 
-    assert named.silent_for?(0.4)
-    2.times { gate.open }
-
-    assert_equal ["last", nil, "last"], [named.read_chunk, named.read_chunk, sized.read_to_end]
-    [named, sized].each(&:close)
-
-    assert_clean_exit
+      assert_empty events.read_to_end
+      assert_clean_exit
+      assert_includes server.log, "Cut off GET /stream"
+    end
   end
 
   def test_a_drain_ends_by_worker_shutdown_timeout
@@ -133,6 +142,14 @@ class DrainTest < HttpCase
 
   def open_stream(**headers)
     connect.send_request("GET", route("/stream", gated: true, **headers)).tap(&:read_head).tap(&:read_chunk)
+  end
+
+  def open_unframed(**headers)
+    connect.send_request("GET", route("/stream", gated: true, **headers), version: "1.0").tap { _1.read_until("first") }
+  end
+
+  def open_hijacked(headers = {})
+    connect.send_request("GET", route("/hijack", gated: true), headers:).tap { |client| client.read_until("first") }
   end
 
   def last_response(client)

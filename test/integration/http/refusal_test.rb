@@ -89,7 +89,7 @@ class RefusalTest < HttpCase
     serve refusal_log_limit: 2
     server.await("a line that counts others") do
       connect.write("?").tap(&:read_response).close
-      server.log.match?(/\d+ refusals before it got no line/)
+      server.log.match?(/\d+ warnings before it were left out/)
     end
 
     assert_operator server.log.scan("Refused a request").size, :>=, 3

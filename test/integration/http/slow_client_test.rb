@@ -58,20 +58,28 @@ class SlowClientTest < HttpCase
     assert_serving
   end
 
-  def test_a_file_goes_out_from_its_own_descriptor
-    serve
-    server.write("download", payload(LARGE))
-    client = slow_reader.send_request("GET", route("/file", path: server.path("download")))
+  def test_a_stream_with_a_length_waits_for_its_client_too
+    serve stream_buffer_limit: 256 * KIB
+    client = slow_reader.send_request("GET", route("/pieces", size: LARGE, "content-length": LARGE))
     head = client.read_head
 
-    assert_serving
-    assert_equal [server.path("download")], probe.descriptors.grep(/#{server.dir}/)
+    assert connect.send_request("GET", "/").silent_for?(0.3)
+    assert_empty notes
     assert_payload LARGE, client.read_body(head)
-    server.await("the file to be closed") { probe.descriptors.grep(/download/).empty? }
+  end
+
+  def test_a_paused_client_loses_its_thread_only_to_a_request_that_waits
+    serve stream_buffer_limit: 256 * KIB, busy_write_timeout: 0.1
+    slow_reader.send_request("GET", route("/endless")).read_head
+
+    refute(Deadline.new(1).poll { notes.any? })
+    assert_serving
+    server.await_log("Cut off GET /endless from 127.0.0.1: its client paused for busy_write_timeout")
   end
 
   def test_a_file_that_shrinks_while_it_is_sent_ends_the_connection
     server.write(tag, payload(LARGE))
+    server.await("the file to age") { Time.now - File.ctime(server.path(tag)) > 0.05 }
     client = slow_reader.send_request("GET", route("/file", path: server.path(tag))).tap(&:read_head)
     File.truncate(server.path(tag), LARGE / 2)
 

@@ -82,7 +82,7 @@ class StopTest < ServerTest
 
     assert_equal 0, server.await_exit.exitstatus
     assert_empty client.read_to_end(allow_reset: true)
-    assert_equal "Warning: cut off 1 unfinished request\n", server.stderr
+    assert_equal "Warning: Cut off GET /held\nWarning: cut off 1 unfinished request\n", server.stderr
     refute_includes server.log, "hook: stopped"
   end
 
@@ -92,7 +92,9 @@ class StopTest < ServerTest
     server.signal("TERM")
 
     assert_equal Signal.list["TERM"], server.await_exit.termsig
-    assert_equal "Warning: cut off 1 unfinished request after 0.1s (worker_shutdown_timeout)\n", server.stderr
+    assert_equal ["Warning: Cut off GET /held",
+                  "Warning: cut off 1 unfinished request after 0.1s (worker_shutdown_timeout)"],
+                 server.stderr.lines(chomp: true)
   end
 
   def test_hooks_run_around_serving

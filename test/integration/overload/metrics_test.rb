@@ -81,6 +81,17 @@ class MetricsTest < OverloadCase
     assert_in_delta metrics.fetch("request_duration_seconds_sum"), running + stalled + idle, 0.001
     assert_in_delta metrics.fetch("gvl_stall_seconds_sum"), stalled, 0.001
   end
+
+  def test_a_request_that_is_dropped_for_its_client_is_logged_and_counted
+    serve(half_close_grace: 0)
+    fill_threads
+    reset, closed = fill_queue(2)
+    reset.reset
+    closed.close
+    server.await_log("Dropped GET /held from 127.0.0.1: its client left before it started.", count: 2)
+
+    assert_metrics "requests_dropped_total" => 2, "requests_abandoned_total" => 2
+  end
 end
 
 # One listener speaks for all workers, past and present.

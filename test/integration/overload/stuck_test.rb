@@ -52,6 +52,15 @@ class StuckTest < OverloadCase
     assert_stays_well
   end
 
+  def test_one_stream_does_not_hide_that_the_other_requests_hang
+    submit("/ticks").read_until("tick")
+    fill_threads(THREADS - 1)
+    fill_queue(1)
+    server.await("/up to fail") { get("/up").status == 503 }
+
+    assert_equal 503, check("/livez").status
+  end
+
   def test_a_worker_that_is_only_busy_is_not_stuck
     fill_threads
     fill_queue(60, "/nap", ms: 200)

@@ -44,6 +44,16 @@ class RackErrorTest < RackCase
     assert_match(/rack_app\.rb:\d+/, response.body)
   end
 
+  def test_a_client_behind_a_proxy_or_on_another_machine_gets_no_backtrace
+    serve environment: nil
+    bodies = [{ "X-Forwarded-For" => "127.0.0.1" }, { "Forwarded" => "for=192.0.2.1" }, { "X-Real-IP" => "192.0.2.1" },
+              { "Via" => "1.1 proxy" }, { "Host" => "shop.example" }].map { |headers| get("/explode", headers:).body }
+    bodies << connect.get("/explode", version: "1.0").body
+
+    assert_equal ["Internal Server Error\n"], bodies.uniq
+    assert_match(/rack_app\.rb:\d+/, get("/explode").body)
+  end
+
   def test_a_message_cannot_forge_a_log_line
     get("/explode", message: "\e[2J\n#{tag}: forged")
     server.await_log(/forged/)

@@ -23,9 +23,9 @@ class RackHijackTest < RackCase
     assert_equal fingerprint("taken true\n#{"A" * 50_000}"), fingerprint(client.read_to_end)
   end
 
-  def test_a_drain_closes_hijacked_sockets_cleanly_after_the_grace
+  def test_a_drain_closes_upgraded_sockets_cleanly_after_the_grace
     serve stream_shutdown_grace: 0.3, raise_exception_on_sigterm: false
-    client = connect.send_request("GET", route("/hijack_for_later", lint: "never"))
+    client = connect.send_request("GET", route("/hijack_for_later", lint: "never"), headers: { "Upgrade" => "chat" })
     client.read_until("\n")
     waited = Deadline.measure do
       server.signal("TERM")

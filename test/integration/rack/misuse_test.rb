@@ -10,9 +10,9 @@ class RackMisuseTest < RackCase
 
   def test_nothing_that_is_kept_reaches_the_next_request_on_the_connection
     client = connect
-    %w[/keep_each /keep_stream].product([10, 10 * KIB]).each do |path, size|
+    %w[/keep_each /keep_stream].product([[10, "done"], [10 * KIB, "IOError"]]).each do |path, (size, input)|
       assert_answer 200, "own", client.post(route(path), "a" * size)
-      assert_equal({ "input" => "IOError", "write" => "IOError", "hijack" => "IOError", "socket" => "IOError",
+      assert_equal({ "input" => input, "write" => "IOError", "hijack" => "IOError", "socket" => "IOError",
                      "hints" => "nothing", "time_out" => "nothing" }, client.get(route("/use_kept")).json)
     end
   end

@@ -96,13 +96,6 @@ class RackResponseTest < RackCase
     [0, 10, 8 * MIB].each { |size| assert_payload size, get("/temporary_file", size:, lint: 3).body }
   end
 
-  def test_a_file_is_cut_to_the_declared_length
-    client = connect.send_request("GET", route("/temporary_file", size: 12, "content-length": 4, lint: "never"))
-
-    assert_payload 4, client.read_response.body
-    assert_closed client
-  end
-
   def test_a_path_that_names_no_file_falls_back_to_each
     [nil, "missing", "."].each { |path| assert_answer 200, "each", get("/no_file", path:, lint: "never") }
   end

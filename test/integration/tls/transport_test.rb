@@ -109,11 +109,11 @@ class TlsTransportTest < TlsCase
   def test_a_stop_ends_idle_and_hijacked_connections_cleanly
     serve("stream_shutdown_grace 0.1\nidle_shutdown_grace 0.1")
     idle = secure.tap { _1.get("/") }
-    hijacked = secure.send_request("GET", "/mirror").write("x").tap { _1.read(1) }
-    server.signal("INT")
+    hijacked = secure.send_request("GET", "/mirror", headers: { "Upgrade" => "chat" }).write("x").tap { _1.read(1) }
+    server.signal("TERM")
 
     [idle, hijacked].each { |client| assert_closed client }
-    assert_predicate server.await_exit, :success?
+    assert_equal Signal.list["TERM"], server.await_exit.termsig
   end
 
   private

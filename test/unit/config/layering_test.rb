@@ -8,11 +8,11 @@ class LayeringTest < Minitest::Test
   def test_defaults
     settings = load_settings
 
-    assert_equal [0, :auto, "development", 32 << 10, 4 << 30, 95, :auto, Dir.tmpdir, nil, []],
+    assert_equal [0, 5, "development", 32 << 10, 4 << 30, 95, :auto, Dir.tmpdir, nil, []],
                  %i[min_threads max_threads environment target_limit http_content_length_limit persistent_timeout
                     poller spool_dir app files].map(&settings.method(:public_send))
     assert_equal [9292], settings.binds.map(&:port)
-    assert settings.default?(:max_threads)
+    assert settings.default?(:min_threads)
   end
 
   def test_each_source_beats_all_weaker_ones

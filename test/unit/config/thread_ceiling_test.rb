@@ -24,11 +24,11 @@ class ThreadCeilingTest < Minitest::Test
     assert_match(/is not one count or two/, refusal("threads nil, :auto"))
   end
 
-  def test_auto_allows_32_or_the_smallest_pool
-    { [] => 32, [nil] => 32, [100] => 32, [20, nil, 7] => 7, [0] => 1 }.each do |pools, count|
+  def test_auto_allows_32_or_the_smallest_pool_less_one_for_a_health_check
+    { [] => 32, [nil] => 32, [100] => 32, [20, nil, 7] => 6, [6] => 5, [5] => 5, [0] => 1 }.each do |pools, count|
       assert_equal count, ceiling(pools:).settings.max_threads, pools.inspect
     end
-    assert_equal "auto", ceiling(pools: [32]).origin
+    assert_equal "auto", ceiling(pools: [33]).origin
     assert_equal "auto, limited by Active Record's smallest pool", ceiling(pools: [31]).origin
   end
 
@@ -38,12 +38,12 @@ class ThreadCeilingTest < Minitest::Test
   end
 
   def test_pumas_five_holds_beside_its_file_until_something_sets_threads
-    kept = ceiling(tree: PUMA_FILE)
+    kept = ceiling(nil, tree: PUMA_FILE)
 
     assert_equal [5, "Puma's default; ONCILLA_THREADS=auto allows up to 32"], [kept.count, kept.origin]
     assert_equal "Puma's default", ceiling(tree: PUMA_FILE, ruby: "3.1.2").origin
     assert_equal 5, ceiling(tree: { "etc/puma.rb" => "" }, files: ["etc/puma.rb"]).count
-    assert_equal 32, ceiling(tree: PUMA_FILE, files: []).count
+    assert_equal 5, ceiling(nil).count
     assert_equal 32, ceiling(tree: PUMA_FILE, env: { "ONCILLA_THREADS" => "auto" }).count
     assert_equal 8, ceiling(tree: PUMA_FILE, env: { "PUMA_MAX_THREADS" => "8" }).count
   end
@@ -77,7 +77,7 @@ class ThreadCeilingTest < Minitest::Test
 
   def bounds(...) = load_settings(...).then { [_1.min_threads, _1.max_threads] }
 
-  def ceiling(text = nil, pools: [], ruby: "3.4.0", **sources)
+  def ceiling(text = "", pools: [], ruby: "3.4.0", **sources)
     settings = load_settings(text, **sources)
     scheduling = Oncilla::Config::Scheduling.new(settings, ruby_version: ruby)
     Oncilla::Config::ThreadCeiling.new(settings, pools:, scheduling:)

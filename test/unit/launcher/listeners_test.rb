@@ -26,7 +26,7 @@ class ListenersTest < Minitest::Test
   def test_the_ipv6_wildcard_takes_ipv4_unless_another_bind_does
     skip "needs IPv6" unless IPV6
     port = listen("tcp://[::]:0") do |listeners|
-      refute_predicate listeners.activate(0).first.getsockopt(:IPV6, :V6ONLY), :bool
+      refute_predicate listeners.activate(0).first.socket.getsockopt(:IPV6, :V6ONLY), :bool
       port_of(listeners)
     end
 
@@ -36,7 +36,7 @@ class ListenersTest < Minitest::Test
 
   def test_accepted_sockets_have_no_delay_unless_that_is_turned_off
     listen("tcp://127.0.0.1:0", "tcp://127.0.0.1:0?low_latency=false") do |listeners|
-      no_delay = listeners.activate(0).map do |socket|
+      no_delay = listeners.activate(0).map(&:socket).map do |socket|
         socket.local_address.connect do
           accepted, = socket.accept
           accepted.getsockopt(:TCP, :NODELAY).bool.tap { accepted.close }
@@ -51,7 +51,9 @@ class ListenersTest < Minitest::Test
     skip "reads Linux's TCP_INFO" unless LINUX
     listen("tcp://127.0.0.1:0", "tcp://127.0.0.1:0?backlog=7") do |listeners|
       # For a listener, tcpi_sacked holds the backlog.
-      backlogs = listeners.activate(0).map { |socket| socket.getsockopt(:TCP, :INFO).data.unpack1("@28L") }
+      backlogs = listeners.activate(0).map(&:socket).map do |socket|
+        socket.getsockopt(:TCP, :INFO).data.unpack1("@28L")
+      end
 
       assert_equal [File.read("/proc/sys/net/core/somaxconn").to_i, 7], backlogs
     end
@@ -70,7 +72,7 @@ class ListenersTest < Minitest::Test
     UNIXServer.new(@path).close
 
     listen("unix://#{@path}") do |listeners|
-      UNIXSocket.open(@path) { assert listeners.activate(0).first.wait_readable(15) }
+      UNIXSocket.open(@path) { assert listeners.activate(0).first.socket.wait_readable(15) }
     end
   end
 
@@ -103,7 +105,7 @@ class ListenersTest < Minitest::Test
 
     listen("unix://@#{name}") do |listeners|
       assert_equal ["unix://@#{name}"], listeners.urls
-      UNIXSocket.open("\0#{name}") { assert listeners.activate(0).first.wait_readable(15) }
+      UNIXSocket.open("\0#{name}") { assert listeners.activate(0).first.socket.wait_readable(15) }
     end
   end
 
@@ -129,5 +131,5 @@ class ListenersTest < Minitest::Test
 
   def refusal(*urls) = assert_raises(Oncilla::BootError) { listen(*urls) { nil } }.message
 
-  def port_of(listeners) = listeners.activate(0).first.local_address.ip_port
+  def port_of(listeners) = listeners.activate(0).first.socket.local_address.ip_port
 end

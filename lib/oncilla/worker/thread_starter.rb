@@ -1,0 +1,50 @@
+# frozen_string_literal: true
+
+require_relative "../base/fork_limit"
+
+module Oncilla
+  module Worker
+    # Starts the app threads, from a thread that never runs a request. A new thread inherits its creator's fiber
+    # storage, interrupt mask, priority and group, and whatever context a library that wraps Thread.new passes on.
+    # @api private
+    class ThreadStarter
+      RETRY_INTERVAL = 1
+
+      # The block is the body of each thread. `on_retry` asks for the threads that are still wanted after a refusal.
+      def initialize(log:, on_retry:, &work)
+        @log = log
+        @on_retry = on_retry
+        @work = work
+        @seats = Queue.new
+        @refused = false
+        @thread = nil
+      end
+
+      def start
+        @thread = Thread.new do
+          Thread.current.name = "oncilla threads"
+          loop { start_thread(@seats.pop) }
+        end
+      end
+
+      # Any thread. Returns at once.
+      def request(seat) = @seats << seat
+
+      def stop = @thread&.kill
+
+      private
+
+      def start_thread(seat)
+        Thread.new(seat, &@work)
+        @refused = false
+      rescue ThreadError => e
+        seat.leave
+        news = !@refused && Thread.main.alive?
+        @refused = true
+        @log.warn("Cannot start another app thread: #{e.message}. #{ForkLimit::REMEDY}.") if news
+        sleep RETRY_INTERVAL
+        @on_retry.call
+      end
+    end
+  end
+end
