@@ -16,7 +16,7 @@ Gem::Specification.new do |spec|
 
   # sig/ stays out: an app's type check would load it, and it rests on stubs of other gems.
   spec.files = Dir.glob(
-    %w[{lib,compat}/**/*.{rb,erb,css,js,lua,md} ext/**/*.{c,h,rb} exe/* docs/*.md README.md SECURITY.md LICENSE],
+    %w[{lib,compat}/**/*.{rb,erb,css,js,lua,md} ext/**/*.{c,h,rb} exe/* docs/*.md {README,CHANGELOG,SECURITY}.md LICENSE],
     base: __dir__
   )
   spec.bindir = "exe"

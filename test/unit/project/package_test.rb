@@ -13,7 +13,7 @@ class PackageTest < Minitest::Test
   end
 
   def test_holds_nothing_else_but_the_manual_and_the_licence
-    assert_equal files("{LICENSE,README.md,SECURITY.md,docs/*.md}"), SPEC.files.grep_v(PRODUCT)
+    assert_equal files("{CHANGELOG.md,LICENSE,README.md,SECURITY.md,docs/*.md}"), SPEC.files.grep_v(PRODUCT)
   end
 
   def test_each_command_is_an_executable
