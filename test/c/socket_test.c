@@ -37,13 +37,15 @@ TEST(a_connection_belongs_to_the_listener_on_its_own_address_before_a_wildcard) 
   static onc_engine engine;
   static max_align_t contexts[2];
   in_port_t port = 0;
-  onc_listener wildcard = {.watch.fd = bound_to(INADDR_ANY, &port), .tls = (onc_tls_context *)&contexts[0]};
-  onc_listener exact = {.watch.fd = bound_to(INADDR_LOOPBACK, &port), .tls = (onc_tls_context *)&contexts[1]};
+  onc_listener wildcard = {.watch.fd = bound_to(INADDR_ANY, &port),
+                           .options.tls = (onc_tls_context *)&contexts[0]};
+  onc_listener exact = {.watch.fd = bound_to(INADDR_LOOPBACK, &port),
+                        .options.tls = (onc_tls_context *)&contexts[1]};
   onc_link_init(&engine.listeners);
   onc_list_append(&engine.listeners, &wildcard.link);
-  CHECK(onc_listeners_tls_for(&engine, exact.watch.fd) == wildcard.tls);
+  CHECK(onc_listeners_tls_for(&engine, exact.watch.fd) == wildcard.options.tls);
   onc_list_append(&engine.listeners, &exact.link);
-  CHECK(onc_listeners_tls_for(&engine, exact.watch.fd) == exact.tls);
+  CHECK(onc_listeners_tls_for(&engine, exact.watch.fd) == exact.options.tls);
   onc_link_init(&engine.listeners);
   close(wildcard.watch.fd);
   close(exact.watch.fd);

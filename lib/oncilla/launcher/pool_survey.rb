@@ -23,8 +23,8 @@ module Oncilla
 
       # In the master, once the workers serve. Should they differ, the one with the most connections counts.
       def result
-        lines = @reader.read_nonblock(PIPE_CAPACITY, exception: false)
-        answers = (lines.is_a?(String) ? lines.split : []).map { |line| Marshal.load(line.unpack1("m0").to_s) } # rubocop:disable Security/MarshalLoad -- from its own forks
+        text = @reader.read_nonblock(PIPE_CAPACITY, exception: false)
+        answers = (text.is_a?(String) ? text : "").split.map { |line| Marshal.load(line.unpack1("m0").to_s) } # rubocop:disable Security/MarshalLoad -- from its own forks
         answers.max_by { |answer| [answer.pools.count(nil), answer.pools.compact.sum] } ||
           Config::ThreadCeiling.new(@settings, pools: []).summary
       end

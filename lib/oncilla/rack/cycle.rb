@@ -10,6 +10,8 @@ module Oncilla
     # One request's way through the app, on one thread: call it, send its response, and finish.
     # @api private
     class Cycle
+      NO_BODY = [].freeze #: Array[String]
+
       def initialize(gateway, exchange, env)
         @gateway = gateway
         @exchange = exchange
@@ -38,7 +40,7 @@ module Oncilla
       private
 
       def send_response
-        return @socket.take_over(@hijack.call) if @status == -1 && @headers.empty? && @body == []
+        return @socket.take_over(@hijack.call) if @status == -1 && @headers.empty? && @body.eql?(NO_BODY)
 
         callable = @headers["rack.hijack"] if @headers.is_a?(Hash)
         callable ? send_hijacked(callable) : send_body(@body)
@@ -56,7 +58,8 @@ module Oncilla
       end
 
       def declared_length
-        Array(@headers["content-length"] || @headers["Content-Length"]).first&.to_i&.abs if @headers.is_a?(Hash)
+        value = @headers["content-length"] || @headers["Content-Length"] if @headers.is_a?(Hash)
+        value.to_s[/\d+/]&.to_i if value
       end
 
       # Rails 7 gives an Enumerator for a streamed body, and has closed the body by then. So, as in Puma, `to_ary` is
