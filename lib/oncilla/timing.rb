@@ -17,6 +17,6 @@ module Oncilla
   # The Timing so far of the request that this thread is serving, or nil if there is none.
   def self.timing
     # Only a process that serves loads the core.
-    Native::Seat.timing&.then { |figures| Timing.new(*figures).freeze } if const_defined?(:Native, false)
+    Native::AppThread.timing&.then { |figures| Timing.new(*figures).freeze } if const_defined?(:Native, false)
   end
 end

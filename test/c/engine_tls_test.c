@@ -190,7 +190,7 @@ TEST(a_drain_gives_a_last_response_then_severs_streams_and_ends_tunnels) {
   leave(idle);
   /* A tunnel counts for its connection, and for the thread that has stayed with it. */
   CHECK(comes_down_to_streams(server.engine, 3));
-  onc_engine_sever_streams(server.engine);
+  onc_engine_close_streams(server.engine);
   CHECK(!ends_cleanly(streaming));
   leave(streaming);
   CHECK(comes_down_to_streams(server.engine, 2));

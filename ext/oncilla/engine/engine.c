@@ -133,7 +133,7 @@ void onc_engine_retire(onc_engine *engine) { onc_engine_order(engine, ONC_RETIRI
 
 void onc_engine_drain(onc_engine *engine) { onc_engine_order(engine, ONC_DRAINING); }
 
-void onc_engine_sever_streams(onc_engine *engine) {
+void onc_engine_close_streams(onc_engine *engine) {
   atomic_store(&engine->severs_streams, true);
   onc_alarm_set(&engine->alarm, 0);
 }

@@ -1,6 +1,6 @@
 /* One server within one process: its I/O thread, connections and queue.
  *
- *   create --> listen* --> start --> [retire] --> [drain] --> [sever_streams] --> halt --> release
+ *   create --> listen* --> start --> [retire] --> [drain] --> [close_streams] --> halt --> release
  *
  * One thread at a time makes these calls. App threads use seat.h and reply.h. */
 #ifndef ONC_ENGINE_ENGINE_H
@@ -45,12 +45,12 @@ bool onc_engine_log_gvl_to(onc_engine *engine, const char *folder);
 void onc_engine_retire(onc_engine *engine);
 /* Accepts what is waiting, stops listening, and ends each connection after its next response. */
 void onc_engine_drain(onc_engine *engine);
-void onc_engine_sever_streams(onc_engine *engine);
+void onc_engine_close_streams(onc_engine *engine);
 onc_census onc_engine_census(onc_engine *engine);
 /* Closes every socket, ends the I/O thread and dismisses the runners. May be repeated. */
 void onc_engine_halt(onc_engine *engine);
 
-/* After the halt. The method and path of each request that it or `sever_streams` cut off, one to a line. */
+/* After the halt. The method and path of each request that it or `close_streams` cut off, one to a line. */
 onc_slice onc_engine_cut_off(const onc_engine *engine);
 
 /* Any thread. Exchanges and runners hold references too, since the app may outlast a halt. */

@@ -1,4 +1,4 @@
-/* Oncilla::Native::Board. sig/oncilla/base/native.rbs says what each method is for. */
+/* Oncilla::Native::SharedState. sig/oncilla/base/native.rbs says what each method is for. */
 #include "ruby/binding.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@ static void free_board(void *board) {
   xfree(board);
 }
 
-static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::Board",
+static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::SharedState",
                                     .function = {.dfree = free_board},
                                     .flags = RUBY_TYPED_WB_PROTECTED};
 
@@ -193,7 +193,7 @@ static VALUE board_take_queue_peak(VALUE self, VALUE slot) {
 }
 
 void onc_rb_define_board(VALUE native) {
-  VALUE class = rb_define_class_under(native, "Board", rb_cObject);
+  VALUE class = rb_define_class_under(native, "SharedState", rb_cObject);
   rb_undef_alloc_func(class);
   rb_define_singleton_method(class, "create", board_create, 0);
   rb_define_singleton_method(class, "attach", board_attach, 1);
@@ -207,7 +207,7 @@ void onc_rb_define_board(VALUE native) {
   rb_define_method(class, "end_listeners", board_end_listeners, 1);
   rb_define_method(class, "pass_backlog", board_pass_backlog, 2);
   rb_define_method(class, "take_queue_peak", board_take_queue_peak, 1);
-  rb_define_method(class, "figures", board_figures, 1);
+  rb_define_method(class, "stats", board_figures, 1);
   rb_define_method(class, "created", board_created, 0);
   rb_define_method(class, "sign", board_sign, 1);
   rb_define_method(class, "publish", board_publish, 2);

@@ -112,8 +112,8 @@ static VALUE engine_drain(VALUE self) {
   return Qnil;
 }
 
-static VALUE engine_sever_streams(VALUE self) {
-  if (engine_of(self)) onc_engine_sever_streams(engine_of(self));
+static VALUE engine_close_streams(VALUE self) {
+  if (engine_of(self)) onc_engine_close_streams(engine_of(self));
   return Qnil;
 }
 
@@ -139,11 +139,11 @@ void onc_rb_define_engine(VALUE native) {
   rb_define_method(class, "log_to", engine_log_to, 1);
   rb_define_method(class, "log_gvl_to", engine_log_gvl_to, 1);
   rb_define_method(class, "running", engine_running, 0);
-  rb_define_method(class, "hire", engine_hire, 0);
+  rb_define_method(class, "reserve_thread", engine_hire, 0);
   rb_define_method(class, "resize", engine_resize, 2);
   rb_define_method(class, "retire", engine_retire, 0);
   rb_define_method(class, "drain", engine_drain, 0);
-  rb_define_method(class, "sever_streams", engine_sever_streams, 0);
-  rb_define_method(class, "census", engine_census, 0);
+  rb_define_method(class, "close_streams", engine_close_streams, 0);
+  rb_define_method(class, "drain_counts", engine_census, 0);
   rb_define_method(class, "halt", engine_halt, 0);
 }

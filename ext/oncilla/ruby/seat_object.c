@@ -1,4 +1,4 @@
-/* Oncilla::Native::Seat: where one app thread waits for requests. */
+/* Oncilla::Native::AppThread: where one app thread waits for requests. */
 #include "ruby/binding.h"
 
 #include <ruby/thread.h>
@@ -13,7 +13,7 @@ static void free_seat(void *pointer) {
   if (!onc_engine_forsaken(seat->engine)) onc_seat_destroy(seat);
 }
 
-static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::Seat",
+static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::AppThread",
                                     .function = {.dfree = free_seat},
                                     .flags = RUBY_TYPED_WB_PROTECTED};
 
@@ -105,7 +105,7 @@ static VALUE seat_number(VALUE self) {
 
 void onc_rb_define_seat(VALUE native) {
   rb_global_variable(&seat_class);
-  seat_class = rb_define_class_under(native, "Seat", rb_cObject);
+  seat_class = rb_define_class_under(native, "AppThread", rb_cObject);
   rb_undef_alloc_func(seat_class);
   rb_define_singleton_method(seat_class, "timing", seat_timing, 0);
   rb_define_singleton_method(seat_class, "name_route", seat_name_route, 1);

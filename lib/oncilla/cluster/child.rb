@@ -39,9 +39,9 @@ module Oncilla
 
       def silence = slot&.then { |own| @board.silence(own) } || 0.0
 
-      def memory = slot&.then { |own| @board.figures(own).fetch(:memory) } || 0
+      def memory = slot&.then { |own| @board.stats(own).fetch(:memory) } || 0
 
-      def overdue = slot&.then { |own| @board.figures(own).fetch(:overdue) } || 0
+      def overdue = slot&.then { |own| @board.stats(own).fetch(:overdue) } || 0
 
       # TERM has it pass its connections on. Without a common scoreboard nobody would take them, so it gets QUIT.
       # The INT tells it that this TERM is not one that the whole group got, which would wait for `shutdown_delay`.

@@ -69,7 +69,7 @@ module Oncilla
 
       private
 
-      def requests_on(slot) = slot ? @board.figures(slot).fetch(:requests) : 0
+      def requests_on(slot) = slot ? @board.stats(slot).fetch(:requests) : 0
 
       def fork_worker(index, slot)
         ForkGuard.fork_worker do

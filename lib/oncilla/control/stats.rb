@@ -21,13 +21,13 @@ module Oncilla
       # Each of these two reports on its subject for the length of the block.
       def of_slot(board, slot, &)
         pool = Worker::PoolStats.new(board, slot)
-        reading(-> { pool.to_h }, -> { [board.figures(slot)] }, &)
+        reading(-> { pool.to_h }, -> { [board.stats(slot)] }, &)
       end
 
       def of_cluster(board, supervisor, &)
         source = -> { cluster(supervisor.generation, supervisor.members.map { |member| worker(board, member) }) }
         slots = -> { supervisor.members.select(&:serving?).filter_map { |member| member.child.slot } }
-        reading(source, -> { slots.call.map { |slot| board.figures(slot) } }, &)
+        reading(source, -> { slots.call.map { |slot| board.stats(slot) } }, &)
       end
 
       # A forked process knows of no workers, as in Puma.

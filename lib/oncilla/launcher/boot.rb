@@ -82,7 +82,7 @@ module Oncilla
       def metrics_binds = (bind = @settings.metrics) ? [bind] : []
 
       def probing(binds, &block)
-        @board = inherited_board || Native::Board.create
+        @board = inherited_board || Native::SharedState.create
         ForkGuard.guarding(@board) do
           Probes.listening(binds, inherited: @handover.probes) do |listeners|
             @probes = Probes.new(listeners, board: @board, settings: @settings, log: @log)
@@ -98,7 +98,7 @@ module Oncilla
       def inherited_board
         return if @handover.board.empty?
 
-        attached = Native::Board.attach(@handover.board)
+        attached = Native::SharedState.attach(@handover.board)
         @handover.board.each { |number| IO.for_fd(number).close }
         @handover.workers.each { |worker| worker.slot = nil } unless attached
         attached

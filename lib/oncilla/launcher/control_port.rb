@@ -87,7 +87,7 @@ module Oncilla
         listeners = @listeners&.activate(0) || []
         return if listeners.empty?
 
-        board = @board = Native::Board.create
+        board = @board = Native::SharedState.create
         drained = @drained = Inbox.new
         server = @server = Worker::Server.new(app: @app, listeners:, settings: own_settings, log: @log, board:,
                                               slot: board.claim(0).to_i)

@@ -28,7 +28,7 @@ module Oncilla
 
       # Serves until the process ends. Raises BootError if it cannot listen.
       def run
-        board = Native::Board.create
+        board = Native::SharedState.create
         begin
           ForkGuard.guarding(board) do
             Listeners.open(settings.binds, chosen_by: "Capybara.server_port") { |listeners| serve(listeners, board) }

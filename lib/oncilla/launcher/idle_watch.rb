@@ -35,7 +35,7 @@ module Oncilla
       private
 
       def active?(slots)
-        figures = slots.map { |slot| @board.figures(slot) }
+        figures = slots.map { |slot| @board.stats(slot) }
         before = @served
         @served = figures.map { |each| each[:requests] }
         @served != before || figures.any? { |each| (each[:busy] + each[:queued]).positive? } ||

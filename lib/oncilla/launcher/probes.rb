@@ -66,7 +66,7 @@ module Oncilla
         @engine = nil
         engine.drain
         deadline = Clock.now + LONGEST_DRAIN
-        sleep DRAIN_INTERVAL until engine.census.sum.zero? || Clock.now >= deadline
+        sleep DRAIN_INTERVAL until engine.drain_counts.sum.zero? || Clock.now >= deadline
         engine.halt
       end
     end

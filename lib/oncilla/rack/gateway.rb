@@ -39,7 +39,7 @@ module Oncilla
       def serve(exchange)
         env = env_for(exchange)
         Cycle.new(self, exchange, env).run(@app)
-        Route.of(env)&.then { |route| Native::Seat.name_route(route) } if @names_routes
+        Route.of(env)&.then { |route| Native::AppThread.name_route(route) } if @names_routes
       end
 
       # Answers each further request with 503, and does not call the app.

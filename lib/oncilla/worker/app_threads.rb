@@ -43,7 +43,7 @@ module Oncilla
 
       # Starts as many threads as the core asks for.
       def replenish
-        while (seat = @engine.hire)
+        while (seat = @engine.reserve_thread)
           @starter.request(seat)
         end
       end
@@ -56,7 +56,7 @@ module Oncilla
 
       # Lets another request start beside the calling thread's, within max_io_threads.
       def mark_io_bound
-        Native::Seat.mark_io_bound
+        Native::AppThread.mark_io_bound
         replenish
       end
 

@@ -21,7 +21,7 @@ module Oncilla
       # Any thread. Cuts off every stream, from now on.
       def skip_streams
         @waits_for_streams = false
-        @engine.sever_streams
+        @engine.close_streams
       end
 
       # Returns when nothing is left to wait for.
@@ -39,7 +39,7 @@ module Oncilla
 
       def await
         loop do
-          requests, streams, idle = @engine.census
+          requests, streams, idle = @engine.drain_counts
           return if yield(requests + idle, streams) # An idle connection may still bring a request.
 
           sleep INTERVAL

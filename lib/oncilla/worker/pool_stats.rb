@@ -6,7 +6,7 @@ module Oncilla
     # @api private
     class PoolStats
       # A slot goes on counting from the requests of its earlier workers.
-      def initialize(board, slot, earlier_requests = board.figures(slot).fetch(:requests))
+      def initialize(board, slot, earlier_requests = board.stats(slot).fetch(:requests))
         @board = board
         @slot = slot
         @earlier_requests = earlier_requests
@@ -14,7 +14,7 @@ module Oncilla
 
       # A request can wait while threads are idle, because the GVL is taken. Those threads are then no capacity.
       def to_h
-        now = @board.figures(@slot)
+        now = @board.stats(@slot)
         queued = now[:queued]
         working = now[:busy]
         { backlog: queued, running: now[:threads],

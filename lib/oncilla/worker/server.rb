@@ -86,7 +86,7 @@ module Oncilla
       private
 
       def cut_off
-        requests, streams, = @engine.census
+        requests, streams, = @engine.drain_counts
         titles = @engine.halt.lines(chomp: true) + @gateway.hijacked_sockets.cut_off_responses
         @gateway.hijacked_sockets.close_upgraded
         @threads.kill_busy if (requests + streams).positive?
@@ -101,7 +101,7 @@ module Oncilla
         inner = @settings.fiber_per_request ? FiberPerRequest.new(@gateway) : @gateway
         return inner if @settings.out_of_band.empty?
 
-        OutOfBand.new(inner, hooks: Hooks.new(@settings, log: @log)) { board.figures(slot).fetch(:queued).zero? }
+        OutOfBand.new(inner, hooks: Hooks.new(@settings, log: @log)) { board.stats(slot).fetch(:queued).zero? }
       end
 
       def force_stop_in_time
