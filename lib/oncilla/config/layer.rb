@@ -8,8 +8,9 @@ module Oncilla
     # What one source of settings says, such as the flags or a config file, and where it says each thing.
     class Layer
       # A parsed value, and its place for messages: "config/puma.rb:4", "--port" or "ONCILLA_PORT".
+      # Code that has to tell sources apart goes by the kind.
       # @api private
-      Entry = Struct.new(:value, :source)
+      Entry = Struct.new(:value, :source, :kind)
 
       # @api private
       attr_reader :warnings
@@ -18,7 +19,10 @@ module Oncilla
       # @api private
       attr_reader :extras
 
-      def initialize
+      # The kind is :flag for what a command line or a program passes in. Oncilla's own layers are
+      # :variable, :file, :puma_variable and :puma_default.
+      def initialize(kind = :flag)
+        @kind = kind
         @entries = {}
         @warnings = []
         @extras = {}
@@ -29,7 +33,7 @@ module Oncilla
         option = OPTIONS.fetch(name)
         set_keywords(option, arguments.pop, source) if option.keywords.any? && arguments.last.is_a?(Hash)
         option.read(arguments).each do |setting, value|
-          (@entries[setting] ||= []) << Entry.new(value, -source)
+          (@entries[setting] ||= []) << Entry.new(value, -source, @kind)
         end
         self
       rescue Types::Invalid => e

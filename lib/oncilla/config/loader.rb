@@ -18,8 +18,8 @@ module Oncilla
         @named_files = files&.map { |path| config_file(path.to_s) }
         @variables = Variables.new(env)
         @plugins = Plugins.new
-        @own_layer = Layer.new
-        @puma_layer = Layer.new
+        @own_layer = Layer.new(:file)
+        @puma_layer = Layer.new(:file)
         @layers = [flags, @variables.oncilla_layer, @own_layer, @puma_layer, @variables.puma_layer, defaults]
       end
 
@@ -52,7 +52,9 @@ module Oncilla
       end
 
       # An app that moves over must not meet more threads than it had.
-      def puma_defaults = Layer.new.set(:max_threads, ThreadCeiling::PUMA_DEFAULT, source: ThreadCeiling::PUMA_SOURCE)
+      def puma_defaults
+        Layer.new(:puma_default).set(:max_threads, ThreadCeiling::PUMA_DEFAULT, source: "Puma's default")
+      end
 
       def run_mode_blocks(files)
         workers = Settings.new(@layers).workers

@@ -9,9 +9,6 @@ module Oncilla
     # The outcome of all layers, with a reader for each setting. Sizes are bytes and durations are seconds.
     # It is frozen throughout, except for the user's own application and hooks.
     class Settings
-      DEFAULT = "the default"
-      private_constant :DEFAULT
-
       # The paths of the config files that were read, and the lines to warn about at boot.
       attr_reader :files, :warnings
 
@@ -39,7 +36,11 @@ module Oncilla
       # Where a setting comes from, such as "config/puma.rb:4", "--threads" or "the default".
       def source(name) = @entries.fetch(name).source
 
-      def default?(name) = source(name) == DEFAULT
+      # The kind of that source: a Layer's, or :default.
+      # @api private
+      def source_kind(name) = @entries.fetch(name).kind
+
+      def default?(name) = source_kind(name) == :default
 
       def cluster? = workers.positive?
 
@@ -55,7 +56,7 @@ module Oncilla
 
       # A copy in which one setting has another value, from the same source.
       # @api private
-      def with(name, value) = dup.replace_entry(name, Layer::Entry.new(value, source(name)))
+      def with(name, value) = dup.replace_entry(name, Layer::Entry.new(value, source(name), source_kind(name)))
 
       protected
 
@@ -70,13 +71,15 @@ module Oncilla
         given = layers.map { |layer| layer.entries(name) }.reject(&:empty?)
         entries = option.repeat == :all ? given.reverse.flatten(1) : given.first
         return default_entry(option) if entries.nil? || entries.empty?
-        return Layer::Entry.new(entries.flat_map(&:value).freeze, entries.fetch(-1).source) if option.list?
+        return entries.fetch(option.repeat == :first ? 0 : -1) unless option.list?
 
-        entries.fetch(option.repeat == :first ? 0 : -1)
+        last = entries.fetch(-1)
+        Layer::Entry.new(entries.flat_map(&:value).freeze, last.source, last.kind)
       end
 
       def default_entry(option)
-        Layer::Entry.new(option.list? ? [option.default].flatten.compact.freeze : option.default, DEFAULT)
+        value = option.list? ? [option.default].flatten.compact.freeze : option.default
+        Layer::Entry.new(value, "the default", :default)
       end
     end
   end

@@ -12,7 +12,6 @@ module Oncilla
       AUTO_IN_PLAIN_POOL = 5
       # An app that is right on Puma copes with so many threads, whatever its pools.
       PUMA_DEFAULT = 5
-      PUMA_SOURCE = "Puma's default"
 
       # What the banner says of it.
       Summary = Struct.new(:threads, :origin, :warning, :pools)
@@ -54,7 +53,7 @@ module Oncilla
 
       def configured_origin
         source = @settings.source(:max_threads)
-        return "from #{source}" unless source == PUMA_SOURCE
+        return "from #{source}" unless @settings.source_kind(:max_threads) == :puma_default
 
         @scheduling.admission? ? "#{source}; ONCILLA_THREADS=auto allows up to #{AUTO}" : source
       end

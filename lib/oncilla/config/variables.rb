@@ -17,7 +17,7 @@ module Oncilla
 
       # The ONCILLA_* variables. A list is separated by commas.
       def oncilla_layer
-        OPTIONS.each_with_object(Layer.new) do |option, layer|
+        OPTIONS.each_with_object(Layer.new(:variable)) do |option, layer|
           name = option.variable or next
           text = read(name) or next
 
@@ -26,7 +26,7 @@ module Oncilla
       end
 
       def puma_layer
-        OPTIONS.each_with_object(Layer.new) do |option, layer|
+        OPTIONS.each_with_object(Layer.new(:puma_variable)) do |option, layer|
           name = option.puma_variables.find { |candidate| read(candidate) }
           layer.set(option.name, as_puma_reads(option, name), source: name) if name
         end

@@ -11,14 +11,14 @@ module Oncilla
       LIFTED = { request_timeout: nil, queue_timeout: nil, stuck_after: nil, worker_timeout: 7 * 24 * 3600 }.freeze
 
       # A limit from a flag or an ONCILLA_ variable was meant for this very run.
-      FOR_THIS_RUN = /\A(--|ONCILLA_|the server options\z)/
+      FOR_THIS_RUN = %i[flag variable].freeze
 
       class << self
         # Returns the settings to serve with.
         def allow_for(settings, log:, gems: loaded_gems, attended: attended?)
           return settings unless attended && ENVIRONMENTS.include?(settings.environment) && gems.intersect?(DEBUGGERS)
 
-          lifted = LIFTED.reject { |name, _| settings.source(name).match?(FOR_THIS_RUN) }
+          lifted = LIFTED.reject { |name, _| FOR_THIS_RUN.include?(settings.source_kind(name)) }
           lifted.each { |name, value| explain(settings, name, log) unless value }
           lifted.reduce(settings) { |result, (name, value)| result.with(name, value) }
         end
