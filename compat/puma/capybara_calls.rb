@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "../../lib/oncilla/hosts/handler"
+require_relative "../../lib/oncilla/hosts/test_server"
 require_relative "server"
-require_relative "../../lib/oncilla/launcher/guest"
-require_relative "../../lib/oncilla/launcher/handler"
 
 # What Capybara expects of Puma.
 module Puma
@@ -17,7 +17,7 @@ module Puma
   module CapybaraCalls
     # Known as Rackup::Handler::Puma or Rack::Handler::Puma.
     module Handler
-      extend Oncilla::Launcher::Handler
+      extend Oncilla::Hosts::Handler
 
       def self.config(app, options = {}) = Configuration.new(app, options)
     end
@@ -27,17 +27,17 @@ module Puma
       attr_reader :app, :options
 
       def initialize(app, options)
-        guest = Oncilla::Launcher::Guest.new(app, options)
-        settings = guest.settings
+        test_server = Oncilla::Hosts::TestServer.new(app, options)
+        settings = test_server.settings
         @app = app
-        @options = options.merge(guest:, binds: settings.binds.map(&:to_s), min_threads: settings.min_threads,
+        @options = options.merge(test_server:, binds: settings.binds.map(&:to_s), min_threads: settings.min_threads,
                                  max_threads: settings.max_threads)
       end
 
       def clamp = self
     end
 
-    # The guest has its addresses already, and listens on them when it runs.
+    # The test_server has its addresses already, and listens on them when it runs.
     class Binder
       def parse(_binds, _log_writer) = nil
     end
@@ -48,11 +48,11 @@ module Puma
 
     # Returns the thread that serves. Whoever joins it gets the error of a failed start.
     def run
-      guest = options.fetch(:guest)
+      test_server = options.fetch(:test_server)
       Thread.new do
-        Thread.current.name = "oncilla guest"
+        Thread.current.name = "oncilla test_server"
         Thread.current.report_on_exception = false
-        guest.run
+        test_server.run
       end
     end
   end

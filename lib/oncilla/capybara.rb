@@ -4,9 +4,9 @@
 
 require "capybara"
 
-require_relative "launcher/guest"
+require_relative "hosts/test_server"
 
 Capybara.register_server(:oncilla) do |app, port, host, **options|
   # @type var options: Hash[Symbol, untyped]
-  Oncilla::Launcher::Guest.new(app, { Host: host, Port: port, Threads: "0:4" }.merge(options)).run
+  Oncilla::Hosts::TestServer.new(app, { Host: host, Port: port, Threads: "0:4" }.merge(options)).run
 end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../base/clock"
-require_relative "../base/exit_status"
+require_relative "../os/exit_status"
 require_relative "process_tree"
 
 module Oncilla

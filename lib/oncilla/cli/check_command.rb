@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "../base/log"
 require_relative "../config/differences"
 require_relative "../config/listing"
-require_relative "../launcher/cautions"
+require_relative "../launcher/warnings"
+require_relative "../logging/log"
 require_relative "arguments"
 require_relative "boot_guard"
 
@@ -54,7 +54,7 @@ module Oncilla
       end
 
       def report(settings)
-        warnings = [*Launcher::Cautions.new(settings).to_a, *missing_rackup(settings)]
+        warnings = [*Launcher::Warnings.new(settings).to_a, *missing_rackup(settings)]
         list(settings)
         section("Differences from Puma", Config::Differences.new(settings).to_a.map { |line| "  #{line}" })
         warnings.each { |warning| @log.warn(warning) }

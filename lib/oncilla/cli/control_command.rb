@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "../base/backtraces"
-require_relative "../base/log"
 require_relative "../control/target"
+require_relative "../logging/backtraces"
+require_relative "../logging/log"
 require_relative "../version"
 require_relative "control_arguments"
 

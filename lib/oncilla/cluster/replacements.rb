@@ -10,7 +10,7 @@ module Oncilla
       REMEDIES = { timeout: "If a dependency is down, a new worker will time out too.",
                    memory: "If the application needs this much, raise memory_limit." }.freeze
 
-      # The member that is being replaced.
+      # The worker that is being replaced.
       attr_reader :subject
 
       def initialize(settings, log:)
@@ -22,22 +22,22 @@ module Oncilla
       end
 
       # Call it only while no worker is booting or leaving, so that any earlier replacement is over.
-      # Returns the member to replace now, if any. The oldest goes first, so that none waits for ever.
-      def choose(members, now)
+      # Returns the worker to replace now, if any. The oldest goes first, so that none waits for ever.
+      def choose(workers, now)
         conclude(now) if subject
         return if now < @ended_at + @pause
 
-        if (member = @subject = members.find { |each| @cause = cause_of(each) })
-          @log.warn("#{member} #{complaint(member)}. Replacing it.")
+        if (worker = @subject = workers.find { |each| @cause = cause_of(each) })
+          @log.warn("#{worker} #{complaint(worker)}. Replacing it.")
           plan_pause(repeated: @pause.positive?)
         elsif now >= @ended_at + quiet_spell
           @pause = 0
         end
-        member
+        worker
       end
 
-      # :timeout or :memory, for the member that is being replaced.
-      def cause_for(member) = (@cause if member.equal?(subject))
+      # :timeout or :memory, for the worker that is being replaced.
+      def cause_for(worker) = (@cause if worker.equal?(subject))
 
       private
 
@@ -46,19 +46,19 @@ module Oncilla
         @ended_at = now
       end
 
-      def cause_of(member)
-        if member.child.overdue.positive? then :timeout
-        elsif too_large?(member.child.memory) then :memory
+      def cause_of(worker)
+        if worker.handle.overdue.positive? then :timeout
+        elsif too_large?(worker.handle.memory) then :memory
         end
       end
 
       def too_large?(bytes) = (limit = @settings.memory_limit) ? bytes > limit : false
 
-      def complaint(member)
+      def complaint(worker)
         return "has a request that outlasted request_timeout and its grace" if @cause == :timeout
 
-        excess = "uses #{mebibytes(member.child.memory)}, over memory_limit (#{mebibytes(@settings.memory_limit || 0)})"
-        too_large?(member.boot_memory) ? "#{excess}, and was over it from its boot. Raise the limit" : excess
+        excess = "uses #{mebibytes(worker.handle.memory)}, over memory_limit (#{mebibytes(@settings.memory_limit || 0)})"
+        too_large?(worker.boot_memory) ? "#{excess}, and was over it from its boot. Raise the limit" : excess
       end
 
       def mebibytes(bytes) = "#{bytes.fdiv(MIB).ceil}MiB"

@@ -1,16 +1,16 @@
 # frozen_string_literal: true
 
 require_relative "../base/clock"
-require_relative "../base/exit_status"
+require_relative "../os/exit_status"
 require_relative "backoff"
-require_relative "member"
 require_relative "replacements"
 require_relative "watchdog"
+require_relative "worker_state"
 
 module Oncilla
   module Cluster
     # The master's decisions. Each `step` compares the workers there are with the workers there should be,
-    # and acts on the difference. It reaches processes only through its nursery, and time only through its clock.
+    # and acts on the difference. It reaches processes only through its spawner, and time only through its clock.
     #
     #   :starting -> :running <-> :restarting
     #       \-----------\-------------\----> :stopping -> :stopped
@@ -20,14 +20,14 @@ module Oncilla
       # The failure says why a first start could not finish.
       attr_reader :state, :failure, :generation
 
-      def initialize(nursery, settings:, log:, clock: Clock)
-        @nursery = nursery
+      def initialize(spawner, settings:, log:, clock: Clock)
+        @spawner = spawner
         @settings = settings
         @log = log
         @clock = clock
         @state = :starting
         @indexes = Array.new(settings.workers) { |index| index }
-        @members = []
+        @workers = []
         @generation = 0
         @backoff = Backoff.new(limit: settings.worker_backoff_limit)
         @watchdog = Watchdog.new(settings, now)
@@ -37,28 +37,28 @@ module Oncilla
       end
 
       # Takes on workers that the master had before it executed itself anew.
-      def adopt(children)
-        children.each do |child|
-          @members << Member.new(child, now).tap { |member| member.enter(child.phase, now) }
+      def adopt(handles)
+        handles.each do |handle|
+          @workers << WorkerState.new(handle, now).tap { |worker| worker.enter(handle.phase, now) }
         end
-        @state = :running if @members.any?(&:serving?)
+        @state = :running if @workers.any?(&:serving?)
       end
 
       # Aims for the workers that there are, whatever the settings say. No successor could boot, so each one stays.
       def keep_size
         @standing_in = true
-        @indexes = @members.map(&:index).uniq.sort
+        @indexes = @workers.map(&:index).uniq.sort
       end
 
       # Returns :booted, :restarted or :restart_failed when this step came to that.
       def step
         @watchdog.look(now)
         before = state
-        @members.dup.each { |member| observe(member) }
+        @workers.dup.each { |worker| observe(worker) }
         return :restart_failed if before == :restarting && state == :running
 
         reconcile unless stopping?
-        @nursery.empty_sockets
+        @spawner.empty_sockets
         conclude
       end
 
@@ -66,9 +66,9 @@ module Oncilla
       def restart
         return if stopping?
 
-        @generation += 1 if @members.any?
-        @members.each { |member| member.outdated = true }
-        @members.select(&:booting?).each { |member| dismiss(member) }
+        @generation += 1 if @workers.any?
+        @workers.each { |worker| worker.outdated = true }
+        @workers.select(&:booting?).each { |worker| dismiss(worker) }
         @backoff.clear
         @state = :restarting unless state == :starting
       end
@@ -86,63 +86,63 @@ module Oncilla
 
       def stop
         @state = :stopping unless stopping?
-        @members.select(&:active?).each { |member| dismiss(member) }
+        @workers.select(&:active?).each { |worker| dismiss(worker) }
       end
 
       def halt
         @state = :stopping unless stopping?
-        @members.each { |member| kill(member) }
+        @workers.each { |worker| kill(worker) }
       end
 
       def size = @indexes.size
 
-      def members = @members.dup
+      def workers = @workers.dup
 
-      def children = @members.map(&:child)
+      def handles = @workers.map(&:handle)
 
       def stopping? = %i[stopping stopped].include?(state)
 
       # Whether nothing is under way, so that the next step is in no hurry.
-      def settled? = state == :running && @members.size == size && @members.all?(&:serving?)
+      def settled? = state == :running && @workers.size == size && @workers.all?(&:serving?)
 
       private
 
-      def observe(member)
-        return bury(member) if member.child.ended?
+      def observe(worker)
+        return reap(worker) if worker.handle.ended?
 
-        follow(member, member.child.phase)
-        member.note_memory
-        complaint = @watchdog.complaint(member, now) or return
-        lose(member, "#{complaint}, and was killed", :unresponsive)
-        kill(member)
+        follow(worker, worker.handle.phase)
+        worker.note_memory
+        complaint = @watchdog.complaint(worker, now) or return
+        lose(worker, "#{complaint}, and was killed", :unresponsive)
+        kill(worker)
       end
 
-      def follow(member, phase)
-        if member.booting? && phase == :serving
-          @log.info("#{member} booted in #{format("%.2f", member.time_in_phase(now))}s")
-          member.enter(:serving, now)
-        elsif member.active? && phase == :leaving
-          @log.info("#{member} was told to stop, and will be replaced") unless stopping?
-          member.enter(:leaving, now)
+      def follow(worker, phase)
+        if worker.booting? && phase == :serving
+          @log.info("#{worker} booted in #{format("%.2f", worker.time_in_phase(now))}s")
+          worker.enter(:serving, now)
+        elsif worker.active? && phase == :leaving
+          @log.info("#{worker} was told to stop, and will be replaced") unless stopping?
+          worker.enter(:leaving, now)
         end
       end
 
-      def bury(member)
-        @members.delete(member)
-        follow(member, member.child.phase)
-        status = member.child.status
-        failed = member.active? || (member.phase == :leaving && !status&.success?)
-        lose(member, ExitStatus.describe(status), :crash) if failed
-        @nursery.bury(member.child)
+      def reap(worker)
+        @workers.delete(worker)
+        follow(worker, worker.handle.phase)
+        status = worker.handle.status
+        failed = worker.active? || (worker.phase == :leaving && !status&.success?)
+        lose(worker, ExitStatus.describe(status), :crash) if failed
+        @spawner.reap(worker.handle)
       end
 
-      def lose(member, reason, cause)
-        return if member.phase == :leaving && member.child.never_served?
-        return @log.warn("#{member} #{reason}") if stopping? || !member.active?
-        return boot_failed(member.index, "#{member} #{reason}") if member.booting?
+      def lose(worker, reason, cause)
+        return if worker.phase == :leaving && worker.handle.never_served?
+        return @log.warn("#{worker} #{reason}") if stopping? || !worker.active?
+        return boot_failed(worker.index, "#{worker} #{reason}") if worker.booting?
 
-        @nursery.count_replacement(cause)
-        retry_later(member.index, "#{member} #{reason}", served_for: member.time_in_phase(now))
+        @spawner.count_replacement(cause)
+        retry_later(worker.index, "#{worker} #{reason}", served_for: worker.time_in_phase(now))
       end
 
       def boot_failed(index, report)
@@ -153,7 +153,7 @@ module Oncilla
         abandon_restart if state == :restarting
         return @log.warn(report) if active_at(index).any?(&:serving?)
 
-        @nursery.vacate(index)
+        @spawner.vacate(index)
         retry_later(index, report, served_for: 0.0)
       end
 
@@ -164,52 +164,52 @@ module Oncilla
 
       def abandon_restart
         @state = :running
-        @members.select(&:booting?).each { |member| dismiss(member) if active_at(member.index).any?(&:serving?) }
-        @members.each { |member| member.outdated = false }
+        @workers.select(&:booting?).each { |worker| dismiss(worker) if active_at(worker.index).any?(&:serving?) }
+        @workers.each { |worker| worker.outdated = false }
       end
 
       def reconcile
-        @members.select(&:serving?).each { |member| dismiss(member) if succeeded?(member) }
+        @workers.select(&:serving?).each { |worker| dismiss(worker) if succeeded?(worker) }
         remove_surplus
         @indexes.each { |index| start(index) if vacant?(index) && @backoff.over?(index, now) }
         replace_outdated
         replace_unfit
       end
 
-      def vacant?(index) = @members.none? { |each| each.index == index && (each.active? || each.equal?(@making_room)) }
+      def vacant?(index) = @workers.none? { |each| each.index == index && (each.active? || each.equal?(@making_room)) }
 
-      def succeeded?(member) = !active_at(member.index).reverse.find(&:serving?).equal?(member)
+      def succeeded?(worker) = !active_at(worker.index).reverse.find(&:serving?).equal?(worker)
 
       # Not before the others serve: until then, these may be all that does.
       def remove_surplus
         return unless state == :restarting ? up_to_date? : @indexes.any? { |index| active_at(index).any?(&:serving?) }
 
-        (@nursery.indexes - @indexes).each do |index|
-          @nursery.vacate(index)
-          active_at(index).each { |member| dismiss(member) }
+        (@spawner.indexes - @indexes).each do |index|
+          @spawner.vacate(index)
+          active_at(index).each { |worker| dismiss(worker) }
         end
       end
 
       # One at a time, so that a restart needs the memory and the processor of one more worker only.
       def replace_outdated
-        return if stopping? || @members.any?(&:booting?)
+        return if stopping? || @workers.any?(&:booting?)
 
         index = @indexes.find { |each| active_at(each).any?(&:outdated?) && @backoff.over?(each, now) }
         start(index) if index
       end
 
       def replace_unfit
-        return if state != :running || @standing_in || !@members.all?(&:serving?)
+        return if state != :running || @standing_in || !@workers.all?(&:serving?)
 
-        member = @replacements.choose(@members, now) or return
-        return start(member.index) if @nursery.room_for?(member.boot_memory)
+        worker = @replacements.choose(@workers, now) or return
+        return start(worker.index) if @spawner.room_for?(worker.boot_memory)
 
         @log.warn("The cgroup's memory limit has no room for one more worker, so the old one retires first")
-        dismiss(@making_room = member)
+        dismiss(@making_room = worker)
       end
 
       def conclude
-        @state = :stopped if stopping? && @members.empty?
+        @state = :stopped if stopping? && @workers.empty?
         milestone = { starting: :booted, restarting: :restarted }[state]
         return unless milestone && up_to_date?
 
@@ -220,27 +220,27 @@ module Oncilla
       def up_to_date? = @indexes.all? { |index| active_at(index).any? { |each| each.serving? && !each.outdated? } }
 
       def start(index)
-        @members << Member.new(@nursery.spawn(index), now, generation) unless stopping?
+        @workers << WorkerState.new(@spawner.spawn(index), now, generation) unless stopping?
       rescue SystemCallError => e
         report = "Worker #{index} could not be started: #{e.message}"
         return boot_failed(index, report) if state == :starting
 
-        @nursery.vacate(index) if active_at(index).empty?
+        @spawner.vacate(index) if active_at(index).empty?
         retry_later(index, report, served_for: 0.0)
       end
 
-      def dismiss(member)
-        @replacements.cause_for(member)&.then { |cause| @nursery.count_replacement(cause) unless stopping? }
-        member.enter(:leaving, now)
-        member.child.dismiss
+      def dismiss(worker)
+        @replacements.cause_for(worker)&.then { |cause| @spawner.count_replacement(cause) unless stopping? }
+        worker.enter(:leaving, now)
+        worker.handle.dismiss
       end
 
-      def kill(member)
-        member.enter(:killed, now)
-        member.child.kill
+      def kill(worker)
+        worker.enter(:killed, now)
+        worker.handle.kill
       end
 
-      def active_at(index) = @members.select { |member| member.active? && member.index == index }
+      def active_at(index) = @workers.select { |worker| worker.active? && worker.index == index }
 
       def now = @clock.now
     end

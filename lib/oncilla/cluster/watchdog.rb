@@ -20,12 +20,12 @@ module Oncilla
         @looked_at = now
       end
 
-      # Returns what the member failed to do, or nil.
-      def complaint(member, now)
-        elapsed = [member.time_in_phase(now), now - @watching_since].min
-        case member.phase
+      # Returns what the worker failed to do, or nil.
+      def complaint(worker, now)
+        elapsed = [worker.time_in_phase(now), now - @watching_since].min
+        case worker.phase
         when :booting then overrun(elapsed, "did not boot within", :worker_boot_timeout)
-        when :serving then overrun([member.child.silence, elapsed].min, "has not checked in for", :worker_timeout)
+        when :serving then overrun([worker.handle.silence, elapsed].min, "has not checked in for", :worker_timeout)
         when :leaving then overrun(elapsed - EXIT_MARGIN, "did not stop within", :worker_shutdown_timeout)
         end
       end

@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "../base/backtraces"
 require_relative "../base/clock"
-require_relative "../base/inbox"
-require_relative "../base/signals"
+require_relative "../logging/backtraces"
+require_relative "../os/inbox"
+require_relative "../os/signals"
 require_relative "../worker/hooks"
 require_relative "../worker/server"
 
@@ -22,12 +22,12 @@ module Oncilla
       # When the whole group gets TERM, the master's delay has to end first.
       DELAY_MARGIN = 1
 
-      def initialize(index:, slot:, master_pid:, board:, listeners:, settings:, log:, log_files:, survey:)
-        @survey = survey
+      def initialize(index:, slot:, master_pid:, shared_state:, listeners:, settings:, log:, log_files:, pool_report:)
+        @pool_report = pool_report
         @index = index
         @slot = slot
         @master_pid = master_pid
-        @board = board
+        @shared_state = shared_state
         @listeners = listeners
         @settings = settings
         @log = log
@@ -62,8 +62,8 @@ module Oncilla
         events = @log_files.any? ? WHILE_SERVING.merge("HUP" => :reopen) : WHILE_SERVING
         Signals.new(@inbox, events, optional: OPTIONAL).install
         listeners = @listeners.activate(@index)
-        @server = Worker::Server.new(app:, listeners:, settings: @settings, log: @log, board: @board, slot: @slot)
-        @survey.answer(@server.ceiling.summary)
+        @server = Worker::Server.new(app:, listeners:, settings: @settings, log: @log, shared_state: @shared_state, slot: @slot)
+        @pool_report.answer(@server.ceiling.summary)
         @listeners.close
         @log_files.attach(@server)
         @server.start { @inbox.post(:drained) }
@@ -75,7 +75,7 @@ module Oncilla
           Thread.current.name = "oncilla master watch"
           sleep MASTER_CHECK_INTERVAL while Process.ppid == @master_pid
           @log.warn("Worker #{@index} (pid #{Process.pid}) has lost its master, and is stopping")
-          @board.stop
+          @shared_state.stop
           @inbox.post(:hurry)
           Process.kill("TERM", Process.pid)
         end
@@ -83,7 +83,7 @@ module Oncilla
 
       # Returns the event to act on, once a TERM that did not come from the master has had its delay.
       def delay(event)
-        return event if event != :leave || @hurried || @board.stopping? || @settings.shutdown_delay.zero?
+        return event if event != :leave || @hurried || @shared_state.stopping? || @settings.shutdown_delay.zero?
 
         await(%i[hurry drain], Clock.now + @settings.shutdown_delay + DELAY_MARGIN) == :drain ? :drain : :leave
       end
@@ -91,7 +91,7 @@ module Oncilla
       def finish(event)
         deadline = Clock.now + @settings.worker_shutdown_timeout
         until event.nil? || event == :drained
-          event == :drain || @board.stopping? ? @server.drain : @server.retire
+          event == :drain || @shared_state.stopping? ? @server.drain : @server.retire
           event = await(%i[leave drain drained], deadline)
         end
         cut_off = @server.halt
@@ -105,7 +105,7 @@ module Oncilla
       # Checks in while it waits. That takes the GVL, so it stops when the interpreter is stuck.
       def await(events, deadline = Float::INFINITY)
         while (left = deadline - Clock.now).positive?
-          @board.check_in(@slot)
+          @shared_state.check_in(@slot)
           event = @inbox.take(timeout: [left, @settings.worker_check_interval].min)
           return event if events.include?(event)
 

@@ -17,7 +17,7 @@ module Oncilla
       # The second token, for the figures alone. It is false if they need none, and nil if there is no second one.
       attr_reader :data_token
 
-      # `former` is the `bequest` of the program before a restart.
+      # `former` is the `to_exec_state` of the program before a restart.
       def initialize(settings, former: [])
         name, secret = former
         @name = name || random(8)
@@ -40,7 +40,7 @@ module Oncilla
         @data_only = data_only == "true"
       end
 
-      def bequest = [@name, @secret, token.to_s, data_only?.to_s, data_token == false ? "none" : data_token.to_s]
+      def to_exec_state = [@name, @secret, token.to_s, data_only?.to_s, data_token == false ? "none" : data_token.to_s]
 
       def inspect = "#<#{self.class} #{bind}>"
 

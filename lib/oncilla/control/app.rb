@@ -2,7 +2,7 @@
 
 require "rack/utils"
 
-require_relative "../base/backtraces"
+require_relative "../logging/backtraces"
 require_relative "json"
 
 module Oncilla

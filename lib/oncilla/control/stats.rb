@@ -15,19 +15,19 @@ module Oncilla
       def initialize(settings)
         @started_at = Clock.now
         @blank = settings.cluster? ? cluster(0, []) : {}
-        @pid = @source = @vitals = nil
+        @pid = @source = @gauges = nil
       end
 
       # Each of these two reports on its subject for the length of the block.
-      def of_slot(board, slot, &)
-        pool = Worker::PoolStats.new(board, slot)
-        reading(-> { pool.to_h }, -> { [board.stats(slot)] }, &)
+      def of_slot(shared_state, slot, &)
+        pool = Worker::PoolStats.new(shared_state, slot)
+        reading(-> { pool.to_h }, -> { [shared_state.stats(slot)] }, &)
       end
 
-      def of_cluster(board, supervisor, &)
-        source = -> { cluster(supervisor.generation, supervisor.members.map { |member| worker(board, member) }) }
-        slots = -> { supervisor.members.select(&:serving?).filter_map { |member| member.child.slot } }
-        reading(source, -> { slots.call.map { |slot| board.stats(slot) } }, &)
+      def of_cluster(shared_state, supervisor, &)
+        source = -> { cluster(supervisor.generation, supervisor.workers.map { |worker| worker_status(shared_state, worker) }) }
+        slots = -> { supervisor.workers.select(&:serving?).filter_map { |worker| worker.handle.slot } }
+        reading(source, -> { slots.call.map { |slot| shared_state.stats(slot) } }, &)
       end
 
       # A forked process knows of no workers, as in Puma.
@@ -37,7 +37,7 @@ module Oncilla
       end
 
       # The scoreboard's own figures for each serving worker. Reading them resets no peak.
-      def vitals = current(@vitals) || []
+      def gauges = current(@gauges) || []
 
       private
 
@@ -47,13 +47,13 @@ module Oncilla
         nil # The server has just stopped, and closed its scoreboard.
       end
 
-      def reading(source, vitals)
+      def reading(source, gauges)
         @pid = Process.pid
         @source = source
-        @vitals = vitals
+        @gauges = gauges
         yield
       ensure
-        @source = @vitals = nil
+        @source = @gauges = nil
       end
 
       def cluster(phase, workers)
@@ -61,12 +61,12 @@ module Oncilla
           old_workers: workers.count { |each| each[:phase] != phase }, worker_status: workers.freeze }
       end
 
-      def worker(board, member)
-        child = member.child
-        slot = child.slot unless child.never_served?
-        { started_at: time(member.started_at), pid: child.pid, index: child.index, phase: member.generation,
-          booted: !child.never_served?, last_checkin: time(Clock.now - child.silence),
-          last_status: slot ? Worker::PoolStats.new(board, slot, child.earlier_requests).to_h : {} }
+      def worker_status(shared_state, worker)
+        handle = worker.handle
+        slot = handle.slot unless handle.never_served?
+        { started_at: time(worker.started_at), pid: handle.pid, index: handle.index, phase: worker.generation,
+          booted: !handle.never_served?, last_checkin: time(Clock.now - handle.silence),
+          last_status: slot ? Worker::PoolStats.new(shared_state, slot, handle.earlier_requests).to_h : {} }
       end
 
       def versions

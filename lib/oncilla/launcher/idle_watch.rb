@@ -9,9 +9,9 @@ module Oncilla
     class IdleWatch
       INTERVAL = 0.2
 
-      def initialize(timeout, board:, inbox:, log:)
+      def initialize(timeout, shared_state:, inbox:, log:)
         @timeout = timeout
-        @board = board
+        @shared_state = shared_state
         @inbox = inbox
         @log = log
         @served = nil
@@ -35,11 +35,11 @@ module Oncilla
       private
 
       def active?(slots)
-        figures = slots.map { |slot| @board.stats(slot) }
+        figures = slots.map { |slot| @shared_state.stats(slot) }
         before = @served
         @served = figures.map { |each| each[:requests] }
         @served != before || figures.any? { |each| (each[:busy] + each[:queued]).positive? } ||
-          slots.any? { |slot| @board.state(slot) != :serving }
+          slots.any? { |slot| @shared_state.state(slot) != :serving }
       end
     end
   end

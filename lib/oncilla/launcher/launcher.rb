@@ -1,24 +1,20 @@
 # frozen_string_literal: true
 
 require_relative "../base/errors"
-require_relative "../base/inbox"
-require_relative "../base/log"
 require_relative "../config/thread_ceiling"
 require_relative "../control/access"
 require_relative "../control/stats"
+require_relative "../logging/log"
+require_relative "../os/inbox"
+require_relative "../restart/exec_state"
 require_relative "debugging"
 require_relative "events"
-require_relative "handover"
 require_relative "log_writer"
 
 module Oncilla
   # Boots a server from its settings, and runs it until it is told to stop. It runs once.
   # On the main thread it handles signals. On any other it leaves them alone, and `stop` ends it.
   class Launcher
-    # The events that end a server.
-    STOPS = %i[terminate interrupt stop halt].freeze
-    private_constant :STOPS
-
     attr_reader :settings
 
     # The arguments are those that the process was started with.
@@ -34,7 +30,7 @@ module Oncilla
 
     # Whether a master has executed this program, and left its workers serving.
     # @api private
-    def self.inherits_workers? = Handover.peek(ENV).workers.any?
+    def self.inherits_workers? = Restart::ExecState.peek(ENV).workers.any?
 
     # The host's pidfile is one that `rails server` or `rackup` has written.
     def initialize(settings, argv: [], log: Log.new, host_pidfile: nil)
@@ -46,7 +42,7 @@ module Oncilla
       @events = Events.new(@log)
       @log_writer = LogWriter.new(@log, debug: settings.debug)
       @stats = Control::Stats.new(settings)
-      @control_access = Control::Access.new(settings, former: Handover.peek(ENV).access)
+      @control_access = Control::Access.new(settings, former: Restart::ExecState.peek(ENV).access)
     end
 
     # Returns once the server has stopped. Raises BootError if it cannot start,

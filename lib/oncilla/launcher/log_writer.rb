@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../base/log"
+require_relative "../logging/log"
 
 module Oncilla
   class Launcher

@@ -1,10 +1,10 @@
 # frozen_string_literal: true
 
-require_relative "../base/backtraces"
 require_relative "../cluster/supervisor"
 require_relative "../cluster/worker_process"
+require_relative "../logging/backtraces"
+require_relative "../restart/phased_restart"
 require_relative "app_loader"
-require_relative "phased_restart"
 
 module Oncilla
   class Launcher
@@ -21,9 +21,9 @@ module Oncilla
         @settings = stage.settings
         @log = stage.log
         @pid = Process.pid
-        @nursery = stage.nursery(method(:work))
-        @supervisor = Cluster::Supervisor.new(@nursery, settings: @settings, log: @log)
-        @phased_restart = PhasedRestart.new(stage, @supervisor)
+        @spawner = stage.spawner(method(:work))
+        @supervisor = Cluster::Supervisor.new(@spawner, settings: @settings, log: @log)
+        @phased_restart = Restart::PhasedRestart.new(stage, @supervisor)
         @cause = nil
         @announced = @interrupted = @halted = @standing_in = false
         @configured = true
@@ -54,7 +54,7 @@ module Oncilla
       def supervise
         @supervisor.adopt(inherited_workers)
         yield
-        @stage.stats.of_cluster(@stage.board, @supervisor) { turn until @supervisor.state == :stopped }
+        @stage.stats.of_cluster(@stage.shared_state, @supervisor) { turn until @supervisor.state == :stopped }
         raise BootError, "#{@supervisor.failure} before it served, so the server cannot start." if @supervisor.failure
 
         @stage.plugins.stopped
@@ -65,12 +65,12 @@ module Oncilla
         abandon
       end
 
-      def inherited_workers = @stage.handover.workers.map { |each| @nursery.adopt(each.index, each.pid, each.slot) }
+      def inherited_workers = @stage.exec_state.workers.map { |each| @spawner.adopt(each.index, each.pid, each.slot) }
 
       def turn
         reach(@supervisor.step)
         pass_on_reopening
-        @stage.idle_watch.check { @supervisor.children.filter_map(&:slot) }
+        @stage.idle_watch.check { @supervisor.handles.filter_map(&:slot) }
         execute_anew if @stage.restart.passed?
         return if @supervisor.state == :stopped
 
@@ -87,14 +87,14 @@ module Oncilla
         return @phased_restart.give_up if milestone == :restart_failed
 
         @phased_restart.finish
-        @stage.announce(@stage.survey.result) unless @announced
+        @stage.announce(@stage.pool_report.result) unless @announced
         @announced = true
-        @stage.booted(restarted: milestone == :restarted || @stage.handover.restart?)
+        @stage.booted(restarted: milestone == :restarted || @stage.exec_state.restart?)
       end
 
       def handle(event)
         case event
-        when *STOPS then stop(event)
+        when *Inbox::STOPS then stop(event)
         when :backtraces then print_backtraces
         when :reopen then reopen_logs
         else change(event) unless @supervisor.stopping?
@@ -116,8 +116,8 @@ module Oncilla
 
       def execute_anew
         @stage.before_exec
-        workers = @supervisor.children.map { |child| Handover::Worker.new(child.pid, child.index, child.slot) }
-        @stage.inbox.post(@stage.restart.execute(@stage.inbox, board: @stage.board, workers:))
+        workers = @supervisor.handles.map { |child| Restart::ExecState::Worker.new(child.pid, child.index, child.slot) }
+        @stage.inbox.post(@stage.restart.execute(@stage.inbox, shared_state: @stage.shared_state, workers:))
       rescue SystemCallError => e
         @stage.pidfiles.restore
         @stage.notifier.resume
@@ -143,25 +143,25 @@ module Oncilla
       def abandon
         @stage.restart.cancel
         @stage.notifier.stopping
-        @stage.board.stop
+        @stage.shared_state.stop
         @stage.listeners.close
         @supervisor.stop
       end
 
       def print_backtraces
         Backtraces.print(@log)
-        @supervisor.children.each { |child| child.signal(Backtraces::SIGNAL) if child.phase != :booting }
+        @supervisor.handles.each { |child| child.signal(Backtraces::SIGNAL) if child.phase != :booting }
       end
 
       def reopen_logs
         @stage.log_files.reopen
-        @yet_to_reopen = @supervisor.children
+        @yet_to_reopen = @supervisor.handles
         @log.info("Reopened the logs")
       end
 
       # A worker that is booting may not have its traps yet.
       def pass_on_reopening
-        @yet_to_reopen, due = (@yet_to_reopen & @supervisor.children).partition(&:never_served?)
+        @yet_to_reopen, due = (@yet_to_reopen & @supervisor.handles).partition(&:never_served?)
         due.each { |child| child.signal("HUP") }
       end
 
@@ -172,10 +172,10 @@ module Oncilla
         @stage.probes.leave
         @stage.plugins.leave
         @stage.control.close
-        worker = Cluster::WorkerProcess.new(index:, slot:, master_pid: @pid, board: @stage.board,
+        worker = Cluster::WorkerProcess.new(index:, slot:, master_pid: @pid, shared_state: @stage.shared_state,
                                             listeners: @stage.listeners, settings: @settings, log: @log,
-                                            log_files: @stage.log_files, survey: @stage.survey)
-        @stage.window.showing_worker(slot, worker) do
+                                            log_files: @stage.log_files, pool_report: @stage.pool_report)
+        @stage.top_sockets.showing_worker(slot, worker) do
           exit(Worker::PumaFrame.around { worker.run { worker_app } })
         end
       end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../base/backtraces"
 require_relative "../base/clock"
+require_relative "../logging/backtraces"
 require_relative "../worker/server"
 
 module Oncilla
@@ -15,15 +15,15 @@ module Oncilla
         @stage = stage
         @settings = stage.settings
         @log = stage.log
-        @slot = stage.board.claim(0) || raise(BootError, "the scoreboard is full. Start the server again.")
+        @slot = stage.shared_state.claim(0) || raise(BootError, "the scoreboard is full. Start the server again.")
         @server = Worker::Server.new(app:, listeners: stage.listeners.activate(0), settings: @settings, log: @log,
-                                     board: stage.board, slot: @slot)
+                                     shared_state: stage.shared_state, slot: @slot)
         @cause = nil
       end
 
       # Serves until an event asks for a stop, and returns that event. A restart does not return.
       def run
-        outcome = @stage.window.showing_worker(@slot, @server) { @stage.stats.of_slot(@stage.board, @slot) { serve } }
+        outcome = @stage.top_sockets.showing_worker(@slot, @server) { @stage.stats.of_slot(@stage.shared_state, @slot) { serve } }
         report(outcome, @server.halt)
         execute_anew unless @cause
         @stage.plugins.stopped
@@ -53,20 +53,20 @@ module Oncilla
         @server.start { @stage.inbox.post(:drained) }
         dismiss_former_workers
         @stage.announce(@server.ceiling.summary)
-        @stage.booted(restarted: @stage.handover.restart?)
+        @stage.booted(restarted: @stage.exec_state.restart?)
       end
 
       # Before this restart, the server may have been a cluster.
       def dismiss_former_workers
-        nursery = @stage.nursery(nil)
-        former = @stage.handover.workers.map { |worker| nursery.adopt(worker.index, worker.pid, worker.slot) }
-        (nursery.indexes - [0]).each { |index| nursery.vacate(index) }
+        spawner = @stage.spawner(nil)
+        former = @stage.exec_state.workers.map { |worker| spawner.adopt(worker.index, worker.pid, worker.slot) }
+        (spawner.indexes - [0]).each { |index| spawner.vacate(index) }
         former.each(&:dismiss).each { |child| Process.detach(child.pid) }
       end
 
       def handle(event)
         case event
-        when *STOPS then stop(event)
+        when *Inbox::STOPS then stop(event)
         when :restart, :phased_restart then @stage.restart.try
         when :backtraces then Backtraces.print(@log)
         when :reopen then reopen_logs
@@ -87,7 +87,7 @@ module Oncilla
         @stage.plugins.stopping
         @stage.restart.cancel
         @stage.notifier.stopping
-        @stage.board.stop
+        @stage.shared_state.stop
         @stage.listeners.close
         return @log.info("Stopping now") if cause == :halt
 
@@ -112,12 +112,12 @@ module Oncilla
       end
 
       # A drain for a restart can still turn into a stop.
-      def matters_in_drain?(event) = STOPS.include?(event) ? @cause.nil? : event == :reopen
+      def matters_in_drain?(event) = Inbox::STOPS.include?(event) ? @cause.nil? : event == :reopen
 
       def execute_anew
-        @stage.board.free(@slot)
+        @stage.shared_state.free(@slot)
         @stage.before_exec
-        @cause = @stage.restart.execute(@stage.inbox, board: @stage.board)
+        @cause = @stage.restart.execute(@stage.inbox, shared_state: @stage.shared_state)
       rescue SystemCallError => e
         raise BootError, "cannot restart: #{e.message}. Start the server again."
       end

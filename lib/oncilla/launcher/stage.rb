@@ -1,56 +1,56 @@
 # frozen_string_literal: true
 
-require_relative "../cluster/nursery"
+require_relative "../cluster/database_pool_report"
+require_relative "../cluster/spawner"
+require_relative "../os/process_title"
 require_relative "../worker/hooks"
 require_relative "banner"
 require_relative "idle_watch"
-require_relative "pool_survey"
 require_relative "shutdown_delay"
-require_relative "titles"
 
 module Oncilla
   class Launcher
     # What is ready by the time either mode starts.
     # @api private
     class Stage
-      attr_reader :settings, :log, :log_files, :inbox, :handover, :listeners, :probes, :restart, :pidfiles, :board,
-                  :titles, :survey, :window, :plugins, :stats, :control, :notifier, :launcher
+      attr_reader :settings, :log, :log_files, :inbox, :exec_state, :listeners, :probes, :restart, :pidfiles, :shared_state,
+                  :titles, :pool_report, :top_sockets, :plugins, :stats, :control, :notifier, :launcher
 
       def initialize(launcher:,
-                     settings:, log:, log_files:, inbox:, handover:, listeners:, probes:, restart:, pidfiles:, board:,
-                     orphans:, window:, plugins:, stats:, control:, notifier:)
+                     settings:, log:, log_files:, inbox:, exec_state:, listeners:, probes:, restart:, pidfiles:, shared_state:,
+                     orphans:, top_sockets:, plugins:, stats:, control:, notifier:)
         @launcher = launcher
         @settings = settings
         @log = log
         @log_files = log_files
         @inbox = inbox
-        @handover = handover
+        @exec_state = exec_state
         @listeners = listeners
         @probes = probes
         @restart = restart
         @pidfiles = pidfiles
-        @board = board
-        @window = window
+        @shared_state = shared_state
+        @top_sockets = top_sockets
         @plugins = plugins
         @stats = stats
         @control = control
         @notifier = notifier
-        @titles = Titles.new(settings)
-        @survey = PoolSurvey.new(settings)
+        @titles = ProcessTitle.new(settings)
+        @pool_report = Cluster::DatabasePoolReport.new(settings)
         @orphans = orphans
         @delay = ShutdownDelay.new(settings.shutdown_delay) { begin_delay }
       end
 
       def hooks = @hooks ||= Worker::Hooks.new(settings, log:)
 
-      def idle_watch = @idle_watch ||= IdleWatch.new(settings.idle_timeout, board:, inbox:, log:)
+      def idle_watch = @idle_watch ||= IdleWatch.new(settings.idle_timeout, shared_state:, inbox:, log:)
 
       # Shows this process as a server for the length of the block.
       def open(&block)
         titles.server(listeners.urls)
         pidfiles.keeping { control.answering(&block) }
       ensure
-        survey.close
+        pool_report.close
       end
 
       # Returns the next event, or nil once the timeout is over. It may return nil sooner.
@@ -59,7 +59,7 @@ module Oncilla
       # The same while the server has traffic, so that a TERM comes only after `shutdown_delay`.
       def next_event_in_service(timeout) = @delay.filter(timeout) { |seconds| next_event(seconds) }
 
-      def nursery(work) = Cluster::Nursery.new(board:, listeners:, hooks:, after_exit: -> { pidfiles.restore }, work:)
+      def spawner(work) = Cluster::Spawner.new(shared_state:, listeners:, hooks:, after_exit: -> { pidfiles.restore }, work:)
 
       # Says that the server is serving.
       def announce(ceiling)
@@ -76,7 +76,7 @@ module Oncilla
       end
 
       def before_exec
-        restart.invocation.in_next_environment do
+        restart.command.in_next_environment do
           plugins.restarting
           hooks.run(:before_restart, launcher)
         end
@@ -85,7 +85,7 @@ module Oncilla
       private
 
       def begin_delay
-        board.withdraw_readiness
+        shared_state.withdraw_readiness
         notifier.stopping
         restart.cancel
         log.info("No longer ready. Serving for #{settings.shutdown_delay}s more (shutdown_delay)")

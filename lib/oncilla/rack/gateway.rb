@@ -5,10 +5,10 @@ require "rack"
 require_relative "../config/puma_config"
 require_relative "client_socket"
 require_relative "connection_closed"
-require_relative "cycle"
 require_relative "env_settings"
 require_relative "error_pages"
 require_relative "hijacked_sockets"
+require_relative "request_cycle"
 require_relative "route"
 require_relative "time_limit"
 
@@ -38,7 +38,7 @@ module Oncilla
 
       def serve(exchange)
         env = env_for(exchange)
-        Cycle.new(self, exchange, env).run(@app)
+        RequestCycle.new(self, exchange, env).run(@app)
         Route.of(env)&.then { |route| Native::AppThread.name_route(route) } if @names_routes
       end
 

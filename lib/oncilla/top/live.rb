@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../base/inbox"
+require_relative "../os/inbox"
 require_relative "sampler"
 require_relative "screen"
 require_relative "view"

@@ -31,7 +31,7 @@ module Oncilla
         @threads = {}
         @other_pool = nil
         @current_server = CurrentServer.new(@size, stats:, settings:)
-        @starter = ThreadStarter.new(log:, on_retry: method(:replenish)) { |seat| work(seat, seat.number) }
+        @starter = ThreadStarter.new(log:, on_retry: method(:replenish)) { |app_thread| work(app_thread, app_thread.number) }
       end
 
       def start
@@ -43,8 +43,8 @@ module Oncilla
 
       # Starts as many threads as the core asks for.
       def replenish
-        while (seat = @engine.reserve_thread)
-          @starter.request(seat)
+        while (app_thread = @engine.reserve_thread)
+          @starter.request(app_thread)
         end
       end
 
@@ -91,29 +91,29 @@ module Oncilla
         @log.info("Pid #{Process.pid} now runs up to #{most} threads, since the app has made a pool of #{pool}")
       end
 
-      def work(seat, number)
+      def work(app_thread, number)
         Thread.current.name = "oncilla app #{number}"
         @threads[number] = Thread.current
         @current_server.attach(Thread.current)
         @hooks.run(:before_thread_start, @size)
-        PumaFrame.around { serve(seat) }
+        PumaFrame.around { serve(app_thread) }
       rescue Exception => e # rubocop:disable Lint/RescueException
         # Such as a late Timeout, or a Thread#raise that was meant for a request which has ended.
         @log.exception(e, "an app thread")
       ensure
-        leave(seat, number)
+        leave(app_thread, number)
       end
 
-      def serve(seat)
-        while (exchange = seat.next)
+      def serve(app_thread)
+        while (exchange = app_thread.next)
           follow_pools if @ceiling.follows_pools?
           replenish
           @gateway.serve(exchange)
         end
       end
 
-      def leave(seat, number)
-        seat.leave
+      def leave(app_thread, number)
+        app_thread.leave
         replenish
         @hooks.run(:before_thread_exit)
       ensure

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../base/backtraces"
+require_relative "../logging/backtraces"
 
 module Oncilla
   module Worker

@@ -2,14 +2,14 @@
 
 require_relative "../base/native"
 require_relative "../config/thread_ceiling"
+require_relative "../logging/gvl_folder"
+require_relative "../logging/logger_feed"
 require_relative "../rack/gateway"
 require_relative "app_threads"
 require_relative "database_pools"
 require_relative "drain"
 require_relative "fiber_per_request"
 require_relative "forced_stop"
-require_relative "gvl_folder"
-require_relative "logger_feed"
 require_relative "notices"
 require_relative "other_pools"
 require_relative "out_of_band"
@@ -23,14 +23,14 @@ module Oncilla
       attr_reader :ceiling
 
       # The listeners stay the caller's: the server accepts from duplicates of their sockets.
-      def initialize(app:, listeners:, settings:, log:, board:, slot:)
+      def initialize(app:, listeners:, settings:, log:, shared_state:, slot:)
         @log = log
         @ceiling = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes) { OtherPools.smallest }
         @settings = @ceiling.settings
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
         @notices = Notices.new(@settings, log:) { running }
-        @engine = @notices.open { |descriptor| Native::Engine.open(@settings, descriptor, board, slot) }
-        @threads = AppThreads.new(@engine, serving(board, slot), ceiling:, stats: PoolStats.new(board, slot), log:)
+        @engine = @notices.open { |descriptor| Native::Engine.open(@settings, descriptor, shared_state, slot) }
+        @threads = AppThreads.new(@engine, serving(shared_state, slot), ceiling:, stats: PoolStats.new(shared_state, slot), log:)
         @drain = Drain.new(@engine, @gateway.hijacked_sockets, websocket_grace: settings.stream_shutdown_grace)
         listeners.each { |listener| listener.attach(@engine) }
         @drain_begun = Queue.new
@@ -97,11 +97,11 @@ module Oncilla
       def development? = @settings.environment == "development"
 
       # An option that is off adds no step to a request.
-      def serving(board, slot)
+      def serving(shared_state, slot)
         inner = @settings.fiber_per_request ? FiberPerRequest.new(@gateway) : @gateway
         return inner if @settings.out_of_band.empty?
 
-        OutOfBand.new(inner, hooks: Hooks.new(@settings, log: @log)) { board.stats(slot).fetch(:queued).zero? }
+        OutOfBand.new(inner, hooks: Hooks.new(@settings, log: @log)) { shared_state.stats(slot).fetch(:queued).zero? }
       end
 
       def force_stop_in_time

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../base/fork_limit"
+require_relative "../os/fork_limit"
 
 module Oncilla
   module Worker
@@ -15,7 +15,7 @@ module Oncilla
         @log = log
         @on_retry = on_retry
         @work = work
-        @seats = Queue.new
+        @reserved = Queue.new
         @refused = false
         @thread = nil
       end
@@ -23,22 +23,22 @@ module Oncilla
       def start
         @thread = Thread.new do
           Thread.current.name = "oncilla threads"
-          loop { start_thread(@seats.pop) }
+          loop { start_thread(@reserved.pop) }
         end
       end
 
       # Any thread. Returns at once.
-      def request(seat) = @seats << seat
+      def request(app_thread) = @reserved << app_thread
 
       def stop = @thread&.kill
 
       private
 
-      def start_thread(seat)
-        Thread.new(seat, &@work)
+      def start_thread(app_thread)
+        Thread.new(app_thread, &@work)
         @refused = false
       rescue ThreadError => e
-        seat.leave
+        app_thread.leave
         news = !@refused && Thread.main.alive?
         @refused = true
         @log.warn("Cannot start another app thread: #{e.message}. #{ForkLimit::REMEDY}.") if news

@@ -14,8 +14,8 @@ class WorkerReplacementTest < ProcessCase
 
   # Points the master at the test's own files for a control group that is full.
   FULL_CGROUP = <<~RUBY
-    require "oncilla/cluster/cgroup"
-    Oncilla::Cluster::Cgroup.prepend(Module.new { def initialize = super(root: Dir.pwd) })
+    require "oncilla/os/cgroup"
+    Oncilla::Cgroup.prepend(Module.new { def initialize = super(root: Dir.pwd) })
   RUBY
   CGROUP_FILES = { "proc/self/cgroup" => "0::/\n", "sys/fs/cgroup/memory.max" => "1000\n" }.freeze
 

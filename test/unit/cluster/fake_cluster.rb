@@ -10,7 +10,7 @@ class FakeCluster
     def success? = exitstatus&.zero?
   end
 
-  # A worker, with the interface of Cluster::Child.
+  # A worker, with the interface of Cluster::WorkerHandle.
   class Child
     attr_reader :index, :pid, :status, :signals
     attr_accessor :phase, :silence, :memory, :overdue
@@ -40,7 +40,7 @@ class FakeCluster
     def wanted? = !ended? && signals.empty?
   end
 
-  attr_reader :supervisor, :children, :vacated, :buried, :milestones, :indexes, :counted
+  attr_reader :supervisor, :children, :vacated, :reaped, :milestones, :indexes, :counted
   attr_accessor :now, :refusing, :room
 
   def initialize(**options)
@@ -48,7 +48,7 @@ class FakeCluster
     options.each { |name, value| flags.set(name, value, source: "the test") }
     @output = StringIO.new
     @now = 0.0
-    @children, @vacated, @buried, @milestones, @indexes, @counted = Array.new(6) { [] }
+    @children, @vacated, @reaped, @milestones, @indexes, @counted = Array.new(6) { [] }
     @room = Float::INFINITY
     @supervisor = Oncilla::Cluster::Supervisor.new(self, settings: Oncilla::Config.load(files: [], env: {}, flags:),
                                                          log: Oncilla::Log.new(out: @output, err: @output), clock: self)
@@ -69,7 +69,7 @@ class FakeCluster
 
   def count_replacement(cause) = counted << cause
 
-  def bury(child) = buried << child
+  def reap(child) = reaped << child
 
   def step = supervisor.step&.then { |milestone| milestones << milestone }
 

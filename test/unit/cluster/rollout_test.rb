@@ -102,7 +102,7 @@ class RolloutTest < Minitest::Test
 
   def assert_whole(cluster, message)
     assert_equal cluster.indexes.sort, cluster.wanted(:serving).map(&:index).sort, message
-    assert_equal cluster.children.select(&:ended?), cluster.buried.sort_by(&:pid), message
+    assert_equal cluster.children.select(&:ended?), cluster.reaped.sort_by(&:pid), message
     assert_predicate cluster.supervisor, :settled?, message
   end
 end

@@ -36,7 +36,7 @@ class ControlSettingsTest < Minitest::Test
 
   def test_a_data_token_outlasts_a_config_that_fails_to_load
     kept = ["see", :none, nil].map do |data_token|
-      former = access("auto", { data_token: }).bequest
+      former = access("auto", { data_token: }).to_exec_state
       Oncilla::Control::Access.new(flags, former:).tap(&:keep_former_rules).data_token
     end
 

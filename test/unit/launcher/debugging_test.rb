@@ -2,7 +2,7 @@
 
 require_relative "../config/config_helper"
 require "oncilla/launcher/debugging"
-require "oncilla/base/log"
+require "oncilla/logging/log"
 require "stringio"
 
 class DebuggingTest < Minitest::Test

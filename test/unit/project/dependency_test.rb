@@ -43,7 +43,7 @@ class DependencyTest < Minitest::Test
   end
 
   def test_the_serving_command_loads_no_tool
-    loaded = loaded_by("%w[cli/command launcher/boot launcher/guest launcher/handler].each { require 'oncilla/' + _1 }")
+    loaded = loaded_by("%w[cli/command launcher/boot hosts/test_server hosts/handler].each { require 'oncilla/' + _1 }")
 
     assert_includes loaded, "/lib/oncilla/worker/server.rb"
     assert_empty loaded.lines.grep(NEVER_SERVING)

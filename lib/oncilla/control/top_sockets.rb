@@ -1,0 +1,69 @@
+# frozen_string_literal: true
+
+require_relative "../base/system_error"
+require_relative "../os/fork_guard"
+require_relative "../version"
+require_relative "folder"
+require_relative "request_desk"
+require_relative "wire"
+
+module Oncilla
+  module Control
+    # Keeps the sockets through which `oncilla top` sees a server. The server's own gives the scoreboard and needs no
+    # GVL, so it answers however busy or wedged the app is. Each worker has another for its running requests.
+    # @api private
+    class TopSockets
+      def initialize(settings, shared_state:, log:)
+        @shared_state = shared_state
+        @log = log
+        @folder = (path = settings.top_dir) ? Folder.new(path) : nil
+        @heading = Wire.line("server", version: VERSION, tag: settings.tag || File.basename(Dir.pwd))
+        @pid = Process.pid
+        @listener = nil
+      end
+
+      # Each shows its subject for the length of the block.
+      def showing_server(&)
+        showing("server", ->(listener) { @shared_state.publish(listener.fileno, @heading) }, &)
+      end
+
+      def showing_worker(slot, worker, &)
+        @shared_state.sign(slot)
+        @listener&.close unless Process.pid == @pid
+        showing("worker", ->(listener) { RequestDesk.new(listener, worker).serve_one }, &)
+      end
+
+      private
+
+      def showing(role, serve, &)
+        entry = Folder::Entry.new(Process.pid, format("%08x", @shared_state.created & 0xffff_ffff), role)
+        folder = @folder or return yield
+        listener = listen(folder, entry) or return yield
+        @listener ||= listener
+        thread = Thread.new { loop { serve.call(listener) } }
+        thread.name = "oncilla top #{role}"
+        begin
+          ForkGuard.guarding(listener, &)
+        ensure
+          withdraw(folder, entry, listener, thread) if Process.pid == entry.pid
+        end
+      end
+
+      def listen(folder, entry)
+        folder.create
+        folder.listen(entry)
+      rescue SystemCallError, Folder::Unsafe => e
+        @log.warn("`oncilla top` cannot have its socket in #{folder.path}: #{SystemError.reason(e)}. " \
+                  "Set `top_dir` to a directory of your own, or to off.")
+        @folder = nil # Workers would only repeat the warning.
+      end
+
+      def withdraw(folder, entry, listener, thread)
+        thread.kill&.join
+        folder.remove(entry)
+        listener.close
+        folder.sweep
+      end
+    end
+  end
+end

@@ -1,0 +1,164 @@
+# frozen_string_literal: true
+
+require "fileutils"
+
+require_relative "../base/errors"
+require_relative "../base/system_error"
+require_relative "../os/fork_guard"
+require_relative "../restart/exec_state"
+require_relative "../systemd/socket_activation"
+require_relative "bind_keys"
+require_relative "certificates"
+require_relative "tcp_listener"
+require_relative "unix_listener"
+
+module Oncilla
+  module Listen
+    # The listening sockets of one server. All workers share one socket for an address, unless it has `reuse_port`.
+    # Then that socket only holds the port, and each worker index has a sibling of it.
+    # @api private
+    class Listeners
+      # The kernel cuts this down to its own maximum. Socket::SOMAXCONN is only what that was at compile time.
+      MAXIMUM_BACKLOG = (1 << 31) - 1
+
+      REMEDIES = {
+        Errno::EADDRINUSE => "Stop the server that is using it, or choose another with SETTING.",
+        Errno::EADDRNOTAVAIL => "Use an address of this machine, or 0.0.0.0 for all of them.",
+        Errno::EAFNOSUPPORT => "IPv6 is off on this machine, so use an IPv4 address.",
+        Errno::EACCES => "Use a port above 1023, or a directory that this user can write to.",
+        Errno::ENOENT => "Create its directory first.",
+        Errno::ENOTSOCK => "Remove the file that is there, or choose another path.",
+        Errno::ENAMETOOLONG => "A socket's path must fit in about 100 bytes."
+      }.freeze
+
+      # Listens for the length of the block. Raises BootError, with nothing left open, if any address fails.
+      # The inherited sockets, those of a ExecState, are used for the binds that they match and otherwise closed.
+      def self.open(binds, inherited: [], chosen_by: "-p or -b", certificates: Certificates.new(binds))
+        listeners = new(chosen_by, certificates)
+        begin
+          listeners.listen(binds, inherited)
+          ForkGuard.guarding(listeners) { yield listeners }
+        ensure
+          listeners.close
+        end
+      end
+
+      attr_reader :certificates
+
+      def initialize(chosen_by, certificates)
+        @certificates = certificates
+        @chosen_by = chosen_by
+        @by_key = {}
+        @by_index = {}
+      end
+
+      def listen(binds, inherited)
+        refuse_mixed_ports(binds, inherited)
+        unused = inherited
+        BindKeys.index(binds).each do |key, bind|
+          held = unused.select { |each| each.key == key || Systemd::SocketActivation.serves?(each, bind) }
+          unused -= held
+          held.empty? ? @by_key[key] = open_bind(bind, binds) : adopt(key, bind, held.select(&:descriptor))
+          @by_key.fetch(key).reject(&:per_worker?).each(&:listen)
+        rescue SystemCallError, SocketError => e
+          raise BootError, "cannot listen on #{bind}: #{SystemError.reason(e)}. #{remedy(e, bind, inherited)}"
+        end
+        close_unused(unused)
+      end
+
+      # Gives this index its own sockets, unless it has them. They outlive any one worker,
+      # so the connections that wait on them go to its successor.
+      def reserve(index)
+        own = @by_index[index] ||= {}
+        @by_key.each { |key, listeners| own[key] ||= listeners.select(&:per_worker?).map(&:sibling) }
+      end
+
+      # Returns the listeners that a worker at this index serves. Its own take clients only from now on,
+      # so that nobody waits for a worker's boot while another worker could answer.
+      def activate(index)
+        reserve(index)
+        own = @by_index.fetch(index).values.flatten.each(&:listen)
+        served = @by_key.values.flatten.reject(&:per_worker?) + own
+        served.grep(TcpListener).each { |listener| listener.secure_with(certificates) }
+        served
+      end
+
+      # Returns the index's own listeners, which are the caller's to close.
+      def give_up(index) = @by_index.delete(index).to_h.values.flatten
+
+      def indexes = @by_index.keys
+
+      def urls = @by_key.values.flatten.map(&:url)
+
+      # Every socket, as a ExecState lists it.
+      def to_exec_state
+        { nil => @by_key }.merge(@by_index).flat_map do |index, by_key|
+          by_key.flat_map { |key, all| all.map { |each| bequeath(each, key, index) } }
+        end
+      end
+
+      # Closing twice is harmless.
+      def close
+        indexes.flat_map { |index| give_up(index) }.each(&:close)
+        @by_key.values.flatten.each(&:close)
+        @by_key.clear
+      end
+
+      private
+
+      # Old and new workers serve side by side in a restart, so some would answer that port in the clear.
+      def refuse_mixed_ports(binds, inherited)
+        keys = binds.map(&:to_s) + inherited.flat_map { |each| Systemd::SocketActivation.known_as(each, binds) }
+        addresses = keys.filter_map { |key| key[%r{\A(tcp|ssl)://.*:[1-9]\d*}] }
+        mixed = addresses.grep(/\Assl/).find { |address| addresses.include?(address.sub("ssl", "tcp")) } or return
+
+        raise BootError, "#{mixed.delete_prefix("ssl://")} cannot speak both TLS and plain HTTP. Give each its own " \
+                         "port. To switch a port from one to the other, stop the server and start it again."
+      end
+
+      def bequeath(listener, key, index)
+        Restart::ExecState::Listener.new(listener.is_a?(Systemd::SocketActivation::Borrowed) ? listener.key : key, listener.socket.fileno, index)
+      end
+
+      def remedy(error, bind, inherited)
+        own_port = bind.is_a?(Config::Bind::Tcp) && inherited.any? { |each| each.key.match?(/:#{bind.port}(\?|\z)/) }
+        usual = REMEDIES.fetch(error.class, "Check the address.").sub("SETTING", @chosen_by)
+        return usual unless own_port && error.is_a?(Errno::EADDRINUSE)
+
+        "This server holds that port. To change its host or reuse_port, stop the server and start it again."
+      end
+
+      def adopt(key, bind, held)
+        @by_key[key] = []
+        held.each do |each|
+          listeners = each.index ? ((@by_index[each.index] ||= {})[key] ||= []) : @by_key.fetch(key)
+          # @type var socket: untyped
+          socket = Socket.for_fd(each.descriptor)
+          kind = bind.is_a?(Config::Bind::Unix) ? UnixListener : TcpListener
+          listeners << kind.new(socket, bind, backlog: bind.backlog || MAXIMUM_BACKLOG)
+          listeners.last.extend(Systemd::SocketActivation::Borrowed) if Systemd::SocketActivation.activated?(each)
+        end
+      end
+
+      # The key of a socket with a file is that file's path.
+      def close_unused(unused)
+        unused.each do |each|
+          IO.for_fd(each.descriptor || next).close
+          FileUtils.rm_f(each.key) if File.socket?(each.key)
+        end
+      end
+
+      def open_bind(bind, all_binds)
+        backlog = bind.backlog || MAXIMUM_BACKLOG
+        return [UnixListener.open(bind, backlog:)] if bind.is_a?(Config::Bind::Unix)
+
+        # The IPv6 wildcard takes IPv4 clients too, unless another bind wants those on the same port.
+        TcpListener.open_all(bind, backlog:, ipv6_only: all_binds.any? { |other| ipv4_on?(bind.port, other) })
+      end
+
+      def ipv4_on?(port, bind)
+        bind.is_a?(Config::Bind::Tcp) && bind.port == port && port.positive? && !bind.host.include?(":")
+      end
+    end
+  end
+end

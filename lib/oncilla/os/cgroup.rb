@@ -1,0 +1,44 @@
+# frozen_string_literal: true
+
+module Oncilla
+  # The memory that Linux will still grant this process's control group, under version 2 or version 1.
+  # @api private
+  class Cgroup
+    # The line in /proc/self/cgroup, the mount point, the files for the limit and the usage, and the key in
+    # memory.stat for the cache that the kernel gives up first.
+    Version = Struct.new(:line, :mount, :limit, :usage, :cache)
+    VERSIONS = [
+      Version.new(/^0::(.*)$/, "sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
+      Version.new(/^\d+:(?:\w+,)*memory(?:,\w+)*:(.*)$/, "sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                  "memory.usage_in_bytes", "total_inactive_file")
+    ].freeze
+
+    def initialize(root: "/")
+      @root = root
+    end
+
+    # True where there is no limit, or no such thing as a control group.
+    def room_for?(bytes)
+      VERSIONS.all? { |version| groups(version).all? { |group| room_in(group, version) >= bytes } }
+    end
+
+    private
+
+    # Each ancestor's limit holds too. In a container, the mount point may be the group itself whatever its path.
+    def groups(version)
+      names = read(@root, "proc/self/cgroup")[version.line, 1]&.scan(%r{[^/]+})&.flatten or return []
+      (0..names.size).map { |depth| File.join(@root, version.mount, *names.take(depth)) }
+    end
+
+    def room_in(group, version)
+      limit = Integer(read(group, version.limit), exception: false) or return Float::INFINITY
+      limit - read(group, version.usage).to_i + read(group, "memory.stat")[/^#{version.cache} (\d+)/, 1].to_i
+    end
+
+    def read(directory, name)
+      File.binread(File.join(directory, name))
+    rescue SystemCallError
+      ""
+    end
+  end
+end

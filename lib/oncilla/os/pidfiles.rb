@@ -1,0 +1,61 @@
+# frozen_string_literal: true
+
+require_relative "../base/errors"
+require_relative "../base/system_error"
+
+module Oncilla
+  # The files that hold the server's process id while it runs.
+  # @api private
+  class Pidfiles
+    def initialize(paths)
+      @paths = paths.compact.map { |path| File.expand_path(path) }.uniq
+      @text = "#{Process.pid}\n"
+    end
+
+    def keeping
+      @paths.each { |path| write(path) }
+      yield
+    ensure
+      clear
+    end
+
+    def clear = @paths.each { |path| remove(path) }
+
+    # Raises the BootError that `keeping` would, and writes nothing.
+    def check
+      @paths.each do |path|
+        raise Errno::ENOENT unless File.directory?(File.dirname(path))
+        raise Errno::EACCES unless File.writable?(File.exist?(path) ? path : File.dirname(path))
+      rescue SystemCallError => e
+        refuse(path, e)
+      end
+    end
+
+    # Rack and Rails remove their file in an at_exit block, which also runs in every worker that ends.
+    def restore
+      @paths.each { |path| write(path) unless File.exist?(path) }
+    rescue BootError
+      nil # Its directory went with an old release.
+    end
+
+    private
+
+    def write(path)
+      File.write(path, @text)
+    rescue SystemCallError => e
+      refuse(path, e)
+    end
+
+    def refuse(path, error)
+      raise BootError, "cannot write the pidfile #{path}: #{SystemError.reason(error)}. " \
+                       "Create its directory, or choose a path that this user can write to."
+    end
+
+    # Another server may have taken the file over.
+    def remove(path)
+      File.unlink(path) if File.read(path) == @text
+    rescue SystemCallError
+      nil
+    end
+  end
+end

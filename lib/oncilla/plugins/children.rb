@@ -1,0 +1,61 @@
+# frozen_string_literal: true
+
+require_relative "../base/clock"
+require_relative "../os/child_hooks"
+
+module Oncilla
+  class Plugins
+    # The processes that plugins start. A restart keeps the server's pid, so a child that its plugin does not stop
+    # would see no change, and run on beside the one that the next program starts.
+    # @api private
+    class Children
+      POLL_INTERVAL = 0.01
+
+      def self.note(pid) = Thread.current[:oncilla_plugin_children]&.push(pid)
+
+      def initialize(grace:)
+        @grace = grace
+        @pids = []
+        @owner = Process.pid
+      end
+
+      # Notes the children that this thread starts within the block.
+      def tracking
+        ChildHooks.observe(Children)
+        Thread.current[:oncilla_plugin_children] = @pids
+        yield
+      ensure
+        Thread.current[:oncilla_plugin_children] = nil
+      end
+
+      # Sends TERM to those that are left, and KILL to those that outlast the grace period.
+      def stop
+        return unless Process.pid == @owner
+
+        signal("TERM")
+        deadline = Clock.now + @grace
+        sleep POLL_INTERVAL while running.any? && Clock.now < deadline
+        signal("KILL")
+        sleep POLL_INTERVAL while running.any?
+      end
+
+      private
+
+      def signal(name)
+        running.each do |pid|
+          Process.kill(name, pid)
+        rescue Errno::ESRCH
+          nil # Its plugin has just collected it.
+        end
+      end
+
+      def running
+        @pids.keep_if do |pid|
+          Process.wait(pid, Process::WNOHANG).nil?
+        rescue Errno::ECHILD
+          false
+        end
+      end
+    end
+  end
+end

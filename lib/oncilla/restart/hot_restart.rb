@@ -1,0 +1,133 @@
+# frozen_string_literal: true
+
+require "fileutils"
+require "tmpdir"
+
+require_relative "../base/clock"
+require_relative "../os/exit_status"
+require_relative "../os/fork_limit"
+require_relative "exec_state"
+
+module Oncilla
+  module Restart
+    # A restart that executes the server anew. There is no way back from that,
+    # so the release first has to boot in a throwaway process, while this one goes on serving.
+    # @api private
+    class HotRestart
+      # A trap would post to an inbox that exec throws away. An ignored signal stays ignored across exec,
+      # so those cannot kill a program that is still starting.
+      DURING_EXEC = { "USR1" => "IGNORE", "USR2" => "IGNORE", "TTIN" => "IGNORE", "TTOU" => "IGNORE",
+                      "TERM" => "SYSTEM_DEFAULT", "INT" => "SYSTEM_DEFAULT", "QUIT" => "SYSTEM_DEFAULT" }.freeze
+
+      attr_reader :command
+
+      # The host's pidfile is that of `rails server` or `rackup`, which refuse to start while it names a live process.
+      def initialize(command, listeners:, probes:, control:, notifier:, orphans:, settings:, log:, log_files:,
+                     host_pidfile:)
+        @command = command
+        @listeners = listeners
+        @probes = probes
+        @control = control
+        @notifier = notifier
+        @orphans = orphans
+        @settings = settings
+        @log = log
+        @during_exec = log_files.any? ? DURING_EXEC.merge("HUP" => "IGNORE") : DURING_EXEC
+        @host_pidfile = host_pidfile
+        @trial = nil
+      end
+
+      # Starts the trial. One that is under way gives way to it, since the code may have changed again.
+      def try
+        cancel
+        @log.info("Restarting once the release has booted in a trial")
+        @notifier.reloading
+        @release = @command.release
+        @deadline = Clock.now + @settings.worker_boot_timeout
+        @trial = Process.detach(spawn_trial)
+      rescue SystemCallError, ArgumentError => e # The latter where no temporary directory can be written to.
+        give_up("could not be started: #{e.message}")
+      end
+
+      def trying? = !@trial.nil?
+
+      # True once, when the trial has ended well.
+      def passed?
+        trial = @trial or return false
+        running = trial.alive?
+        return false if running && Clock.now < @deadline
+
+        cancel
+        return true if !running && trial.value&.exitstatus == ExecState::TRIAL_PASSED
+
+        overdue = "did not end within #{@settings.worker_boot_timeout}s (worker_boot_timeout)"
+        give_up(running ? overdue : ExitStatus.describe(trial.value))
+        false
+      end
+
+      # Also ends whatever the trial's application has started.
+      def cancel
+        @trial&.then { |trial| Process.kill("KILL", -trial.pid) }
+      rescue Errno::ESRCH, Errno::EPERM
+        nil
+      ensure
+        @trial = nil
+        FileUtils.rm_rf([@scratch].compact)
+      end
+
+      # Returns only if a stop has been asked for in the meantime, with that event. Raises SystemCallError.
+      def execute(inbox, shared_state:, workers: [])
+        pausing do
+          without_traps do
+            events = inbox.take_all
+            (events & Inbox::STOPS).first || become(shared_state:, workers:, again: events.intersect?(%i[restart phased_restart]))
+          end
+        end
+      end
+
+      private
+
+      def pausing(&block)
+        @probes.pausing { @control.pausing { @notifier.executing(@settings.worker_boot_timeout, &block) } }
+      end
+
+      def without_traps
+        traps = @during_exec.to_h { |name, action| [name, Signal.trap(name, action)] }
+        begin
+          yield
+        ensure
+          traps.each { |name, handler| Signal.trap(name, handler) }
+        end
+      end
+
+      def keys_of(owner) = owner.to_exec_state.map { |listener| ExecState::Listener.new(listener.key) }
+
+      def become(shared_state:, workers:, again:)
+        FileUtils.rm_f([@host_pidfile].compact)
+        launch(:exec, ExecState.new(home: command.home, listeners: @listeners.to_exec_state, probes: @probes.to_exec_state,
+                                   shared_state: shared_state.descriptors, workers:, inherited_pids: @orphans.children, again:,
+                                   controls: @control.to_exec_state, access: @control.access.to_exec_state))
+      end
+
+      def spawn_trial
+        ForkLimit.check
+        exec_state = ExecState.new(trial: true, listeners: keys_of(@listeners), probes: keys_of(@probes),
+                                controls: keys_of(@control))
+        own_pidfile = ("--pid=#{@scratch = Dir.mktmpdir("oncilla")}/trial.pid" if @host_pidfile)
+        launch(:spawn, exec_state, *[own_pidfile].compact, in: File::NULL, out: File::NULL, pgroup: true)
+      end
+
+      def launch(how, exec_state, *arguments, **options)
+        environment, (program, *words) = command.for(@release)
+        kept = exec_state.descriptors.to_h { |number| [number, number] }
+        Process.public_send(how, environment.merge(ExecState::VARIABLE => exec_state.to_s), [program, program],
+                            *words, *arguments, { unsetenv_others: true, chdir: @release }.merge(kept, options))
+      end
+
+      def give_up(reason)
+        @notifier.resume
+        @log.error("Restart failed: the release does not boot. Its trial #{reason}. The old release keeps serving.")
+      end
+    end
+  end
+end
