@@ -160,7 +160,6 @@ TEST(content_length_ends_the_body) {
   PARSES(POST("Content-Length: 003\r\n") "a\0c" GET("/"), POSTED "{a\0c} END GET / @h 1.1 {} END");
   PARSES(POST("content-length: 0\r\n"), POSTED "{} END");
   PARSES(POST("Content-Length: 3\r\n") "ab", POSTED "{ab");
-  PARSES(POST("Content_Length: 3\r\nTransfer_Encoding: chunked\r\n"), POSTED "{} END");
 }
 
 TEST(content_length_is_one_plain_number) {
@@ -175,6 +174,8 @@ TEST(content_length_is_one_plain_number) {
 }
 
 TEST(ambiguous_framing_is_refused) {
+  REFUSES(POST("Content_Length: 3\r\n"), BAD_FRAMING);
+  REFUSES(POST("Transfer_Encoding: chunked\r\n"), BAD_FRAMING);
   REFUSES(POST("Content-Length: 0\r\nTransfer-Encoding: chunked\r\n"), BAD_FRAMING);
   REFUSES(POST("Transfer-Encoding: chunked\r\nContent-Length: 5\r\n"), BAD_FRAMING);
   REFUSES(POST("Transfer-Encoding: chunked\r\nTransfer-Encoding: chunked\r\n"), BAD_FRAMING);

@@ -172,6 +172,7 @@ static bool is_ordinary(onc_slice lines) {
     bool host = ONC_SPELLS(field.name, "host"), length = ONC_SPELLS(field.name, "content-length"),
          coding = ONC_SPELLS(field.name, "transfer-encoding");
     uint64_t number;
+    if (ONC_SPELLS(field.name, "content_length") || ONC_SPELLS(field.name, "transfer_encoding")) return false;
     if (host && (!model_is_token(field.value) || holds_any(field.value, "#%^`|"))) return false;
     if (length && (!model_number(field.value, 10, &number) || number > NO_LIMIT)) return false;
     if (coding && !ONC_SPELLS(field.value, "chunked")) return false;

@@ -81,6 +81,8 @@ static onc_refusal note_field(onc_head_parser *parser, const char *head, onc_sli
   onc_request *request = &parser->request;
   if (ONC_SPELLS(name, "host")) return note_host(parser, head, onc_trim(value));
   if (ONC_SPELLS(name, "transfer-encoding")) return note_codings(parser, value);
+  /* A proxy that reads underscores as dashes would see the body end elsewhere. */
+  if (ONC_SPELLS(name, "transfer_encoding") || ONC_SPELLS(name, "content_length")) return ONC_BAD_FRAMING;
   if (ONC_SPELLS(name, "content-length")) {
     if (request->has_length || !onc_parse_decimal(onc_trim(value), &request->content_length))
       return ONC_BAD_LENGTH;

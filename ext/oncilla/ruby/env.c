@@ -26,12 +26,14 @@
   X(QUEUE_TIME, "oncilla.queue_time")            \
   X(BODY_WAIT, "puma.request_body_wait")
 
-#define KEYS(X)                       \
-  USUAL_KEYS(X)                       \
-  X(CONTENT_LENGTH, "CONTENT_LENGTH") \
-  X(CONTENT_TYPE, "CONTENT_TYPE")     \
-  X(HTTP_VERSION, "HTTP_VERSION")     \
-  X(HTTPS, "HTTPS")                   \
+#define KEYS(X)                             \
+  USUAL_KEYS(X)                             \
+  X(CONTENT_LENGTH, "CONTENT_LENGTH")       \
+  X(CONTENT_TYPE, "CONTENT_TYPE")           \
+  X(HTTP_VERSION, "HTTP_VERSION")           \
+  X(HTTPS, "HTTPS")                         \
+  X(FRAGMENT, "FRAGMENT")                   \
+  X(UNDERSCORED, "puma.underscore_headers") \
   X(PROTOCOL, "rack.protocol")
 
 #define KEY_NAME(name, text) name,
@@ -88,9 +90,20 @@ static int add_unless_present(VALUE key, VALUE value, VALUE env) {
   return ST_CONTINUE;
 }
 
+static VALUE list_at(VALUE env, int key) {
+  VALUE list = rb_hash_lookup(env, keys[key]);
+  return RB_TYPE_P(list, T_ARRAY) ? list : rb_hash_aset(env, keys[key], rb_ary_new());
+}
+
+/* So that an app can audit such names before it turns allow_underscore_headers off. */
+static void note_underscored(VALUE env, onc_slice name) {
+  VALUE names = list_at(env, UNDERSCORED);
+  VALUE capitals = rb_funcall(onc_rb_binary(name), rb_intern("upcase"), 0);
+  if (!RTEST(rb_ary_includes(names, capitals))) rb_ary_push(names, capitals);
+}
+
 static void add_protocols(VALUE env, onc_slice list) {
-  VALUE protocols = rb_hash_lookup(env, keys[PROTOCOL]);
-  if (!RB_TYPE_P(protocols, T_ARRAY)) protocols = rb_hash_aset(env, keys[PROTOCOL], rb_ary_new());
+  VALUE protocols = list_at(env, PROTOCOL);
   for (onc_slice item; onc_next_item(&list, &item);) rb_ary_push(protocols, onc_rb_binary(item));
 }
 
@@ -111,9 +124,8 @@ static bool uses_https(const onc_exchange *exchange) {
 
 /* The server has consumed or replaced these, and a twin with underscores must not pass for one of them. */
 static bool withheld(onc_slice name) {
-  return ONC_SPELLS(name, "host") || ONC_SPELLS(name, "content-length") ||
-         ONC_SPELLS(name, "content_length") || ONC_SPELLS(name, "content_type") ||
-         ONC_SPELLS(name, "transfer-encoding") || ONC_SPELLS(name, "transfer_encoding");
+  return ONC_SPELLS(name, "host") || ONC_SPELLS(name, "content-length") || ONC_SPELLS(name, "content_type") ||
+         ONC_SPELLS(name, "transfer-encoding");
 }
 
 /* X_A has the same key as X-A, and counts only in its absence: otherwise a client could add to what a proxy
@@ -122,8 +134,10 @@ static void add_fields(VALUE env, const onc_exchange *exchange) {
   VALUE underscored = Qnil;
   onc_slice fields = onc_span_in(exchange->head, exchange->request.fields);
   for (onc_slice name, value; onc_next_field(&fields, &name, &value);) {
+    bool has_underscore = memchr(name.bytes, '_', name.len) != NULL;
+    if (has_underscore) note_underscored(env, name);
     if (withheld(name)) continue;
-    if (memchr(name.bytes, '_', name.len)) {
+    if (has_underscore) {
       if (!onc_engine_settings(exchange->engine)->allow_underscore_headers) continue;
       if (NIL_P(underscored)) underscored = rb_hash_new();
       add_field(underscored, name, value);
@@ -141,6 +155,13 @@ static VALUE part(const onc_exchange *exchange, onc_span span) {
 
 static VALUE part_or(const onc_exchange *exchange, onc_span span, const char *fallback) {
   return span.len > 0 ? part(exchange, span) : ascii(fallback);
+}
+
+static void split_off_fragment(VALUE env, const onc_exchange *exchange) {
+  onc_slice rest = onc_span_in(exchange->head, exchange->request.target);
+  if (!memchr(rest.bytes, '#', rest.len)) return;
+  rb_hash_aset(env, keys[REQUEST_URI], onc_rb_binary(onc_slice_split(&rest, '#')));
+  rb_hash_aset(env, keys[FRAGMENT], onc_rb_binary(rest));
 }
 
 static VALUE protocol_of(const onc_exchange *exchange) {
@@ -196,6 +217,7 @@ VALUE onc_rb_build_env(const onc_exchange *exchange, VALUE template, bool legacy
   /* RHASH_TBL makes the collector look at this Hash without write barriers, so none is owed. */
   st_foreach_with_replace(RHASH_TBL(env), find_slot, fill_slot, (st_data_t)&source);
   add_fields(env, exchange);
+  split_off_fragment(env, exchange);
   if (exchange->secure) rb_hash_aset(env, keys[HTTPS], ascii("on"));
   if (request->authority.len == 0) rb_hash_delete(env, keys[HTTP_HOST]);
   if (legacy_version) rb_hash_aset(env, keys[HTTP_VERSION], protocol_of(exchange));

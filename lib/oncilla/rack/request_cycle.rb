@@ -47,11 +47,11 @@ module Oncilla
       end
 
       def send_body(body)
-        return @exchange.respond(@status, @headers, body) if body.instance_of?(Array)
+        parts = body.instance_of?(Array) ? body : parts_of(body)
+        return @exchange.respond(@status, @headers, parts) if parts
         return if body.respond_to?(:to_path) && FileBody.respond(@exchange, @status, @headers, body, declared_length)
 
-        if (parts = parts_of(body)) then @exchange.respond(@status, @headers, parts)
-        elsif body.respond_to?(:each) then send_each(body)
+        if body.respond_to?(:each) then send_each(body)
         elsif body.respond_to?(:call) then send_callable(body)
         else raise TypeError, "the response's body is #{body.class}, which has neither `each` nor `call`"
         end
@@ -99,7 +99,7 @@ module Oncilla
 
         @gateway.report(error, @env)
         status, headers, parts = @gateway.lowlevel_error(error, @env, error.is_a?(ForcedShutdown) ? 503 : 500)
-        @exchange.respond(status, headers, parts) unless @exchange.committed?
+        @exchange.respond(@status = status, @headers = headers, parts) unless @exchange.committed?
       rescue ClientDisconnected
         nil
       end

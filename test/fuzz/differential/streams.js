@@ -17,9 +17,10 @@ const ODD_TRAILERS = [
   " X: y", "X : y", "GET /smuggled HTTP/1.1",
 ];
 const FIELDS = [
-  "Accept: */*", "X-Empty:", "Expect: 100-continue", "Connection: keep-alive", "Content_Length: 4", "TE: trailers",
-  "Transfer_Encoding: chunked", "Content-Lengths: 4", "X: Content-Length: 4", "Connection: content-length",
+  "Accept: */*", "X-Empty:", "Expect: 100-continue", "Connection: keep-alive", "TE: trailers",
+  "Content-Lengths: 4", "X: Content-Length: 4", "Connection: content-length",
 ];
+const ODD_FIELDS = ["Connection: close", "Content_Length: 4", "Transfer_Encoding: chunked"];
 const DATA = ["a", "hello", "\r\n", "\n", "0\r\n\r\n", "5\r\n", "\0\xff", "GET /inner HTTP/1.1\r\nHost: a\r\n\r\n"];
 const STRAYS = ["", "\r", "\n", "\r\n", " ", "\t", ":", ";", ",", '"', "0", "1", "f", "\0", "\x7f"];
 
@@ -117,7 +118,7 @@ module.exports = class Streams {
     const [fields, body] = this.#framing();
     const insert = (field) => fields.splice(this.#below(fields.length + 1), 0, field);
     insert(this.#line("Host: a"));
-    insert(this.#some(0, 2, () => this.#line(this.#bend(this.#pick(FIELDS), ["Connection: close"]))));
+    insert(this.#some(0, 2, () => this.#line(this.#bend(this.#pick(FIELDS), ODD_FIELDS))));
     insert(this.#bend("", [this.#lengthField(body.length), this.#lengthField(0), this.#codingField(50)], 3));
 
     const method = this.#pick(["GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"]);

@@ -56,8 +56,9 @@ class RackEnvTest < RackCase
   end
 
   def test_an_underscore_cannot_describe_the_body
-    assert_env(%w[CONTENT_LENGTH HTTP_CONTENT_LENGTH HTTP_CONTENT_TYPE HTTP_TRANSFER_ENCODING].to_h { [_1, nil] },
-               headers: { "Content_Length" => "9", "Transfer_Encoding" => "chunked", "Content_Type" => "a/b" })
+    assert_env({ "CONTENT_TYPE" => nil, "HTTP_CONTENT_TYPE" => nil }, headers: { "Content_Type" => "a/b" })
+    assert_equal 400, connect.get("/", headers: { "Content_Length" => "9" }).status
+    assert_equal 400, connect.get("/", headers: { "Transfer_Encoding" => "chunked" }).status
   end
 
   def test_a_version_field_does_not_pose_as_the_protocol
