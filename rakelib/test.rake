@@ -9,6 +9,7 @@ require_relative "support/bundle"
   "test:unit" => ["test/unit", "Run the unit tests"],
   "test:integration" => ["test/integration", "Run the tests that start real servers"],
   "test:ecosystem" => ["test/ecosystem", "Run the tests with other gems, in bundles that are installed on demand"],
+  "test:parity" => ["test/parity", "Run the same apps on Puma and on Oncilla, and compare them"],
   "test:core" => ["test/{unit,integration/{gc,rack,schedule}}",
                   "Run the tests that depend most on the interpreter"],
   "test:rack" => ["test/integration/rack", "Run only the Rack conformance tests"]
@@ -38,4 +39,4 @@ desc "Run every test"
 task test: %w[test:c test:ruby test:release]
 
 # Those bundles hold the newest Rails, which not every Ruby runs, and one Ruby is enough to try them on.
-task test: "test:ecosystem" if RUBY_VERSION.start_with?("3.4.")
+task test: %w[test:ecosystem test:parity] if RUBY_VERSION.start_with?("3.4.")
