@@ -37,10 +37,10 @@ static bool send_worker(int client, onc_slot *slot, int number) {
   onc_counter *gvl = slot->totals.gvl_microseconds;
   char line[LINE_ROOM];
   int len = snprintf(line, sizeof line,
-                     "worker slot=%d index=%u pid=%u state=%d stuck=%d saturation=%u queued=%u busy=%u "
-                     "threads=%u ceiling=%u "
-                     "connections=%u memory=%" PRIu64 " requests=%" PRIu64 " sees_gvl=%d run=%" PRIu64
-                     " idle=%" PRIu64 " stall=%" PRIu64 "\n",
+                     "{\"kind\":\"worker\",\"slot\":%d,\"index\":%u,\"pid\":%u,\"state\":%d,\"stuck\":%d,"
+                     "\"saturation\":%u,\"queued\":%u,\"busy\":%u,\"threads\":%u,\"ceiling\":%u,"
+                     "\"connections\":%u,\"memory\":%" PRIu64 ",\"requests\":%" PRIu64 ",\"sees_gvl\":%d,"
+                     "\"run\":%" PRIu64 ",\"idle\":%" PRIu64 ",\"stall\":%" PRIu64 "}\n",
                      number, slot->index, slot->pid, (int)state, (int)vitals->stuck, vitals->saturation,
                      vitals->queued, vitals->busy, vitals->threads, vitals->ceiling, slot->connections,
                      (uint64_t)vitals->memory, (uint64_t)onc_histogram_count(&slot->totals.duration),
@@ -56,7 +56,7 @@ static void send_bulletin(int client, onc_scoreboard *scores, onc_slice heading)
   }
   char line[LINE_ROOM];
   int64_t uptime = (onc_now() - scores->created) / (ONC_MILLISECOND / 1000);
-  send_line(client, line, snprintf(line, sizeof line, "end uptime=%" PRId64 "\n", uptime));
+  send_line(client, line, snprintf(line, sizeof line, "{\"kind\":\"end\",\"uptime\":%" PRId64 "}\n", uptime));
 }
 
 bool onc_bulletin_serve_one(int listener, onc_scoreboard *scores, onc_slice heading) {

@@ -1,4 +1,4 @@
-/* The scoreboard as text, for `oncilla top`. lib/oncilla/control/wire.rb gives the form of the lines. */
+/* The scoreboard as text, for `oncilla top`. lib/oncilla/control/top_protocol.rb gives the form of the lines. */
 #ifndef ONC_ENGINE_BULLETIN_H
 #define ONC_ENGINE_BULLETIN_H
 

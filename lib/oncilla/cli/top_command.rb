@@ -70,7 +70,7 @@ module Oncilla
         source, text = @options.key?(:dir) ? ["--dir", @options[:dir]] : ["ONCILLA_TOP_DIR", @env["ONCILLA_TOP_DIR"]]
         path = text.to_s.empty? ? option.default : read(source, option.type, text)
         path or raise Error, "#{source} is off, so there is no socket to read. Give the server's `top_dir` with --dir."
-        Control::Folder.new(path)
+        Control::SocketDirectory.new(path)
       end
 
       def show(pid)

@@ -3,7 +3,6 @@
 require "rack/utils"
 
 require_relative "../logging/backtraces"
-require_relative "json"
 
 module Oncilla
   module Control
@@ -12,6 +11,7 @@ module Oncilla
     class App
       EVENTS = { "stop" => :stop, "halt" => :halt, "restart" => :restart, "phased-restart" => :phased_restart }.freeze
       DATA = %w[stats gc-stats].freeze
+      # Spaced as Puma's, for scripts that compare it as text.
       DONE = '{ "status": "ok" }'
 
       def initialize(access, inbox:, stats:, cluster:)
@@ -37,9 +37,9 @@ module Oncilla
         when "reload-worker-directory" then @cluster ? post(:enter_directory) : unavailable(action)
         when "refork" then unavailable(action)
         when "gc" then collect_garbage
-        when "stats" then json(200, Json.generate(@stats.to_h))
-        when "gc-stats" then json(200, Json.generate(GC.stat))
-        when "thread-backtraces" then json(200, Json.generate(backtraces))
+        when "stats" then json(200, generate(@stats.to_h))
+        when "gc-stats" then json(200, generate(GC.stat))
+        when "thread-backtraces" then json(200, generate(backtraces))
         else text(404, "Unsupported action")
         end
       end
@@ -67,9 +67,21 @@ module Oncilla
         json(200, DONE)
       end
 
-      def backtraces = Thread.list.map { |each| { name: Backtraces.name_of(each), backtrace: each.backtrace.to_a } }
+      def backtraces
+        Thread.list.map do |thread|
+          { name: utf8(Backtraces.name_of(thread)), backtrace: thread.backtrace.to_a.map { |frame| utf8(frame) } }
+        end
+      end
 
-      def unavailable(action) = json(404, Json.generate({ error: "#{action.tr("-", "_")} not available" }))
+      def utf8(bytes) = String.new(bytes, encoding: Encoding::UTF_8).scrub
+
+      def unavailable(action) = json(404, generate({ error: "#{action.tr("-", "_")} not available" }))
+
+      # The gem is loaded this late so that the app's bundle can choose its version.
+      def generate(value)
+        require "json"
+        JSON.generate(value)
+      end
 
       def json(status, body) = [status, { "content-type" => "application/json", "cache-control" => "no-store" }, [body]]
 

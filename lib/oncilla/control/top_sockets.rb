@@ -3,9 +3,9 @@
 require_relative "../base/system_error"
 require_relative "../os/fork_guard"
 require_relative "../version"
-require_relative "folder"
-require_relative "request_desk"
-require_relative "wire"
+require_relative "running_requests_endpoint"
+require_relative "socket_directory"
+require_relative "top_protocol"
 
 module Oncilla
   module Control
@@ -16,8 +16,8 @@ module Oncilla
       def initialize(settings, shared_state:, log:)
         @shared_state = shared_state
         @log = log
-        @folder = (path = settings.top_dir) ? Folder.new(path) : nil
-        @heading = Wire.line("server", version: VERSION, tag: settings.tag || File.basename(Dir.pwd))
+        @folder = (path = settings.top_dir) ? SocketDirectory.new(path) : nil
+        @heading = TopProtocol.server_line(version: VERSION, tag: settings.tag || File.basename(Dir.pwd))
         @pid = Process.pid
         @listener = nil
       end
@@ -30,13 +30,13 @@ module Oncilla
       def showing_worker(slot, worker, &)
         @shared_state.sign(slot)
         @listener&.close unless Process.pid == @pid
-        showing("worker", ->(listener) { RequestDesk.new(listener, worker).serve_one }, &)
+        showing("worker", ->(listener) { RunningRequestsEndpoint.new(listener, worker).serve_one }, &)
       end
 
       private
 
       def showing(role, serve, &)
-        entry = Folder::Entry.new(Process.pid, format("%08x", @shared_state.created & 0xffff_ffff), role)
+        entry = SocketDirectory::Entry.new(Process.pid, format("%08x", @shared_state.created & 0xffff_ffff), role)
         folder = @folder or return yield
         listener = listen(folder, entry) or return yield
         @listener ||= listener
@@ -52,7 +52,7 @@ module Oncilla
       def listen(folder, entry)
         folder.create
         folder.listen(entry)
-      rescue SystemCallError, Folder::Unsafe => e
+      rescue SystemCallError, SocketDirectory::Unsafe => e
         @log.warn("`oncilla top` cannot have its socket in #{folder.path}: #{SystemError.reason(e)}. " \
                   "Set `top_dir` to a directory of your own, or to off.")
         @folder = nil # Workers would only repeat the warning.

@@ -4,8 +4,8 @@ require "io/wait"
 
 require_relative "../base/clock"
 require_relative "../base/system_error"
-require_relative "../control/folder"
-require_relative "../control/wire"
+require_relative "../control/socket_directory"
+require_relative "../control/top_protocol"
 
 module Oncilla
   module Top
@@ -13,7 +13,7 @@ module Oncilla
     # @api private
     class Client
       PIECE = 64 * 1024
-      LAST_LINE = /^end\b.*\n\z/n
+      LAST_LINE = /^\{"kind":"end".*\n\z/n
       RETRY_PAUSE = 0.02
 
       attr_reader :timeout
@@ -30,15 +30,15 @@ module Oncilla
         @folder.entries
       rescue Errno::ENOENT
         []
-      rescue SystemCallError, Control::Folder::Unsafe => e
+      rescue SystemCallError, Control::SocketDirectory::Unsafe => e
         raise Error, "cannot use #{path}: #{SystemError.reason(e)}. " \
                      "Run this as the server's user, and give the server's `top_dir` with --dir."
       end
 
       def servers = entries.select { |entry| entry.role == "server" && @folder.listening?(entry) }.sort_by(&:pid)
 
-      # Waits for the block to give something, since a server has no socket while it executes itself anew.
-      def patiently
+      # Waits for the block to give something, since a server has no socket during the `exec` of a restart.
+      def retrying
         deadline = Clock.now + timeout
         loop do
           result = yield
@@ -48,7 +48,7 @@ module Oncilla
         end
       end
 
-      # The answer's lines, parsed. Nil if it does not come whole and in time.
+      # The answer's lines, by kind. Nil if it does not come whole and in time.
       def ask(entry, question = "")
         converse(@folder.connect(entry), question)
       rescue SystemCallError, IOError
@@ -61,7 +61,8 @@ module Oncilla
         return unless socket.getpeereid.first == Process.euid
 
         socket.write(question) unless question.empty?
-        read(socket, Clock.now + timeout)&.lines&.map { |line| Control::Wire.parse(line) }
+        answer = read(socket, Clock.now + timeout) or return
+        answer.lines.map { |line| Control::TopProtocol.parse(line) }.group_by { |fields| fields[:kind] }
       ensure
         socket.close
       end

@@ -14,7 +14,7 @@ module Oncilla
 
       # Gives the server's pid. The user may have named one of its workers.
       def find(pid = nil)
-        @client.patiently { servers(pid).any? || !restarting?(pid) }
+        @client.retrying { servers(pid).any? || !restarting?(pid) }
         found = servers(pid)
         return found.fetch(0).pid if found.one?
 
@@ -29,7 +29,7 @@ module Oncilla
       end
 
       def restarting?(pid)
-        @client.entries.any? { |entry| [nil, entry.pid].include?(pid) && Control::Folder.alive?(entry.pid) }
+        @client.entries.any? { |entry| [nil, entry.pid].include?(pid) && Control::SocketDirectory.alive?(entry.pid) }
       end
 
       def absence(pid)
@@ -43,9 +43,9 @@ module Oncilla
       def list(entries) = entries.map { |entry| "oncilla top #{entry.pid}  # #{describe(entry)}" }.join("\n")
 
       def describe(entry)
-        lines = @client.ask(entry)&.to_h or return "does not answer"
+        answer = @client.ask(entry) or return "does not answer"
 
-        "#{Text.safe(lines.dig("server", "tag"))}, up #{Text.duration(lines.dig("end", "uptime").to_i / 1e6)}"
+        "#{Text.unpack(answer.dig("server", 0, :tag))}, up #{Text.duration(answer.dig("end", 0, :uptime) / 1e6)}"
       end
     end
   end

@@ -26,46 +26,45 @@ module Oncilla
 
       # `backtraces` is "all", or a request's id.
       def snapshot(backtraces: nil)
-        board, lines = read_board
-        workers = rows(lines).map { |row| worker(row) }
+        board, server = read_board
+        workers = rows(server).map { |row| worker(row) }
         answers = workers.map { |each| Thread.new { ask_worker(board, each[:pid], backtraces) } }.map(&:value)
         {
-          **identity(lines.to_h),
+          **identity(server),
           workers: workers.zip(answers).map { |each, answer| each.merge(answering: !answer.nil?) },
-          requests: requests(workers.zip(answers), backtraces)
+          requests: requests(workers.zip(answers))
         }
       end
 
       private
 
       def read_board
-        answer = @client.patiently { ask_server }
-        unless answer
+        found = @client.retrying { ask_server }
+        unless found
           raise Silent, "server #{@pid} gave no answer within #{Text.duration(@client.timeout)} (--timeout). " \
                         "It may be suspended or restarting."
         end
 
-        board, lines = answer
-        totals = rows(lines).to_h { |row| [row.fetch(:slot), row.slice(:requests, *Rates::GVL_STATES)] }
-        @rates.record(board, lines.to_h.dig("end", "uptime").to_i / 1e6, totals)
-        answer
+        board, server = found
+        totals = rows(server).to_h { |row| [row.fetch(:slot), row.slice(:requests, *Rates::GVL_STATES)] }
+        @rates.record(board, uptime(server), totals)
+        found
       end
 
       def ask_server
         entries = @client.entries.select { |entry| entry.pid == @pid && entry.role == "server" }
-        entries.each { |entry| @client.ask(entry)&.then { |lines| return [entry.board, lines] } }
-        raise Error, "server #{@pid} has stopped." unless Control::Folder.alive?(@pid)
+        entries.each { |entry| @client.ask(entry)&.then { |server| return [entry.board, server] } }
+        raise Error, "server #{@pid} has stopped." unless Control::SocketDirectory.alive?(@pid)
       end
 
-      def identity(lines)
-        { pid: @pid, version: Text.safe(lines.dig("server", "version")), tag: Text.safe(lines.dig("server", "tag")),
-          uptime_seconds: (lines.dig("end", "uptime").to_i / 1e6).round(3) }
+      def identity(server)
+        { pid: @pid, version: Text.safe(server.dig("server", 0, :version)),
+          tag: Text.unpack(server.dig("server", 0, :tag)), uptime_seconds: uptime(server).round(3) }
       end
 
-      def rows(lines)
-        lines.filter_map { |kind, fields| fields.to_h { |name, value| [name.to_sym, value.to_i] } if kind == "worker" }
-             .sort_by { |row| row.values_at(:index, :pid) }
-      end
+      def uptime(server) = server.dig("end", 0, :uptime) / 1e6
+
+      def rows(server) = server["worker"].to_a.sort_by { |row| row.values_at(:index, :pid) }
 
       def worker(row)
         slot = row.fetch(:slot)
@@ -78,31 +77,27 @@ module Oncilla
       def ask_worker(board, pid, backtraces)
         return unless pid
 
-        frames = backtraces == "all" ? "all" : backtraces.to_s[/\A#{pid}-(\d+)\z/, 1]
-        @client.ask(Control::Folder::Entry.new(pid, board, "worker"), Control::Wire.line("requests", frames:))
+        backtrace = backtraces == "all" ? "all" : backtraces.to_s[/\A#{pid}-(\d+)\z/, 1]&.to_i
+        question = Control::TopProtocol.line("requests", backtrace:)
+        @client.ask(Control::SocketDirectory::Entry.new(pid, board, "worker"), question)
       end
 
       # Workers answer at different moments, so every age is brought to that of the last answer.
-      def requests(answers, backtraces)
-        latest = answers.map { |_, lines| moment(lines) }.max.to_f
-        found = answers.flat_map do |worker, lines|
-          groups = lines.to_a.slice_before { |kind, _| kind == "request" }
-          groups.filter_map { |group| request(worker, group, latest - moment(lines), backtraces) }
+      def requests(answers)
+        latest = answers.map { |_, answer| moment(answer) }.max.to_f
+        found = answers.flat_map do |worker, answer|
+          answer.to_h["request"].to_a.map { |fields| request(worker, fields, latest - moment(answer)) }
         end
         found.sort_by { |request| -request.fetch(:age_seconds) }
       end
 
-      def moment(lines) = lines.to_a.to_h.dig("end", "at").to_f
+      def moment(answer) = answer&.dig("end", 0, :at).to_f
 
-      def request(worker, lines, lag, backtraces)
-        fields = lines.to_h["request"] or return
-        id = "#{worker[:pid]}-#{fields["serial"].to_i}"
-        request = { id:, worker: worker[:index], age_seconds: (fields["age"].to_f + lag).round(6),
-                    method: Text.safe(fields["method"]), path: Text.safe(fields["path"]) }
-        ["all", id].include?(backtraces) ? request.merge(backtrace: frames(lines)) : request
+      def request(worker, fields, lag)
+        { id: "#{worker[:pid]}-#{fields[:serial]}", worker: worker[:index], age_seconds: (fields[:age] + lag).round(6),
+          method: Text.unpack(fields[:method]), path: Text.unpack(fields[:path]),
+          backtrace: fields[:backtrace]&.map { |frame| Text.unpack(frame) } }.compact
       end
-
-      def frames(lines) = lines.filter_map { |kind, frame| Text.safe(frame["text"]) if kind == "frame" }
     end
   end
 end

@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
+require_relative "../control/top_protocol"
+
 module Oncilla
   # `oncilla top`. A serving process never loads it.
   module Top
-    # Words figures, and makes a client's bytes safe to show.
+    # Formats figures, and makes a client's bytes safe to show.
     # @api private
     module Text
       # Controls, line separators, and the invisible marks that reorder or hide text.
@@ -15,6 +17,8 @@ module Oncilla
               .scrub { |invalid| invalid.b.dump.delete('"') }
               .gsub(UNPRINTABLE) { |character| character.dump.delete('"') }
       end
+
+      def self.unpack(field) = safe(Control::TopProtocol.unpack(field))
 
       def self.shorten(text, length) = text.size > length ? "#{text[0, length - 3]}..." : text
 

@@ -127,13 +127,13 @@ class TopSnapshotTest < TopCase
     outputs.each { |out| refute_match(/[^ -~\n]|secret/, out) }
   end
 
-  def test_a_server_loads_neither_the_viewer_nor_json
+  def test_a_server_never_loads_the_viewer_and_loads_json_only_when_asked
     watch
+
+    assert_empty connect.get("/loaded").body.lines.grep(%r{/json\.rb})
     snapshot
 
-    loaded = connect.get("/loaded").body.lines
-
-    assert_empty loaded.grep(%r{oncilla/top/|(?<!control)/json\.rb|terminal-table|io/console})
+    assert_empty connect.get("/loaded").body.lines.grep(%r{oncilla/top/|terminal-table|io/console})
   end
 
   private

@@ -160,7 +160,7 @@ class TopSocketsTest < TopCase
     IO.popen([RbConfig.ruby, "-rsocket", "-e", <<~RUBY, *paths], &:read).split
       Process::Sys.setuid(#{user})
       ARGV.map { |path| UNIXSocket.new(path) }.each do |socket|
-        socket.write("requests\n") rescue nil
+        socket.puts('{"kind":"requests"}') rescue nil
         puts((!socket.read(1).nil? rescue false))
       end
     RUBY

@@ -9,7 +9,7 @@ module Oncilla
     # The folder of one user's sockets. Each is named PID-BOARD.ROLE, for the process that listens and its server's
     # scoreboard, since a pid alone is unique neither among containers nor among the servers of one process.
     # @api private
-    class Folder
+    class SocketDirectory
       # Another user could put a socket of their own in this folder.
       class Unsafe < Error; end
 
@@ -89,7 +89,7 @@ module Oncilla
       # Removes what killed processes have left, and this one before it executed itself anew.
       def sweep
         LOCK.synchronize do
-          suspects = entries.select { |entry| entry.pid == Process.pid || !Folder.alive?(entry.pid) }
+          suspects = entries.select { |entry| entry.pid == Process.pid || !SocketDirectory.alive?(entry.pid) }
           suspects.each { |entry| remove(entry) unless listening?(entry) }
         end
       rescue SystemCallError
