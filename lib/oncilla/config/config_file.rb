@@ -3,7 +3,7 @@
 require_relative "../base/ruby_source"
 require_relative "../base/system_error"
 require_relative "dsl"
-require_relative "puma_libraries"
+require_relative "puma/libraries"
 
 module Oncilla
   module Config
@@ -50,14 +50,6 @@ module Oncilla
       end
 
       def run_deferred(mode) = explaining_errors { @deferred.fetch(mode).each(&:call) }
-
-      # Serving in the foreground would hang the script that asks for it. The DSL has no such method, since files ask.
-      def refuse_to_daemonize(wanted = "on")
-        return unless wanted
-
-        raise ConfigError, "#{position}: Oncilla does not `daemonize`, and nor does Puma since version 5. " \
-                           "Remove the line, and let systemd or another supervisor run the server."
-      end
 
       # The line of this file that is running, as "path:line".
       def position(frames = caller_locations)

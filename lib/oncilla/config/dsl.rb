@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "file_options"
 require_relative "options"
-require_relative "puma_config"
-require_relative "puma_methods"
+require_relative "puma/config"
+require_relative "puma/file_options"
+require_relative "puma/methods"
 require_relative "spelling"
 
 module Oncilla
@@ -11,9 +11,6 @@ module Oncilla
     # The object that a config file runs in. It has a method for each option, and nothing else to collide with.
     # @api private
     class DSL
-      # Puma had this until version 6, and Heroku's guide put it in many files.
-      DefaultRackup = "config.ru" # rubocop:disable Naming/ConstantName
-
       # The file and layer go by long names because a config file's own instance variables land here too.
       def initialize(file, layer, plugins)
         @oncilla_plugins = plugins
@@ -81,10 +78,8 @@ module Oncilla
 
       def method_missing(name, ...)
         return @oncilla_plugins.receiver_for(self, @options).public_send(name, ...) if @oncilla_plugins.method?(name)
-        return @oncilla_file.refuse_to_daemonize(...) if name == :daemonize
 
-        nearest = Spelling.nearest(name, DSL.public_instance_methods(false))
-        remedy = nearest ? "Did you mean `#{nearest}`?" : "`oncilla --help` lists them."
+        remedy = Spelling.suggestion(name, DSL.public_instance_methods(false)) || "`oncilla --help` lists them."
         raise ConfigError, "#{@oncilla_file.position}: `#{name}` is not a setting. #{remedy}"
       end
 

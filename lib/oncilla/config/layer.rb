@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "options"
-require_relative "puma_values"
+require_relative "puma/values"
 
 module Oncilla
   module Config

@@ -51,7 +51,7 @@ module Oncilla
       # Returns the settings that these arguments give, by name.
       def read(arguments)
         unless type.arity.cover?(arguments.size)
-          expected = type.arity.to_a.join(" or ")
+          expected = type.arity.end ? type.arity.to_a.join(" or ") : "#{type.arity.begin} or more"
           raise Types::Invalid, "got #{arguments.size} values. Give it #{expected}."
         end
 

@@ -2,16 +2,10 @@
 
 require "tmpdir"
 
+require_relative "shorthands"
 require_relative "table"
-require_relative "types/address"
-require_relative "types/concurrency"
 require_relative "types/lifecycle"
-require_relative "types/control"
-require_relative "types/limits"
 require_relative "types/logging"
-require_relative "types/quantity"
-require_relative "types/requests"
-require_relative "types/simple"
 
 module Oncilla
   # The table of options. A row is all that one needs: the DSL method, flag, variable, validation, reader,
@@ -24,10 +18,20 @@ module Oncilla
     size = Types::Size.new
     head_size = Types::Size.new(min: 64, max: 1 << 30)
     timeout = Types::Duration.new
-    puma_timeout = Types::PumaTimeout.new
     # Files give a worker years, so that it outlasts any debugger.
-    worker_patience = Types::PumaTimeout.new(max: 10_000_000 * 86_400)
+    worker_timeout = Types::Duration.new(max: 10_000_000 * 86_400)
     grace = Types::Duration.new(min: 0)
+    shorthand = Shorthands::Type
+    activation = Types::Words.new(switch, { "only" => :only }, named: "`only`", placeholder: "[only]")
+    force_after = Types::Words.new(grace, { "forever" => :forever, "-1" => :forever, "immediately" => 0 },
+                                   named: "`immediately` or `forever`")
+
+    # Half a processor is still a cluster.
+    processors = lambda do
+      require "concurrent/utility/processor_counter"
+      [Concurrent.available_processor_count.floor, 1].max
+    end
+    workers = Types::Words.new(Types::Count.new(max: 1024), { "auto" => processors }, named: "`auto`")
 
     # Not Dir.tmpdir, whose search could end elsewhere for `oncilla top` than for the server.
     private_directory = lambda do
@@ -55,11 +59,12 @@ module Oncilla
              note: "It gets the error, the env and the status, or as many of them as it takes"
       option :script_name, path, "SCRIPT_NAME of each request",
              puma_variables: %w[SCRIPT_NAME], note: "It is not taken off the path: that is for the proxy to do"
-      option :rack_url_scheme, Types::Scheme.new, "rack.url_scheme of each request",
+      option :rack_url_scheme, Types::Choice.new(:http, :https), "rack.url_scheme of each request",
              note: "By default, what the connection and the proxy's headers say"
       option :remote_address, Types::RemoteAddress.new, "Where REMOTE_ADDR comes from",
              default: :socket, note: "A header's first entry counts, so the proxy must replace what a client sends"
-      option :set_remote_address, Types::SetRemoteAddress.new, "Sets remote_address and proxy_protocol", setting: nil
+      option :set_remote_address, shorthand.new(:set_remote_address, "As `remote_address`, or `proxy_protocol: :v1`"),
+             "Sets remote_address and proxy_protocol", setting: nil
       option :supported_http_methods, Types::HttpMethods.new, "Methods that reach the application (501)",
              default: :any, note: "Puma's default is the common ones"
       option :fiber_per_request, switch, "Run each request in a new fiber, with its own fiber-locals",
@@ -71,31 +76,32 @@ module Oncilla
       option :bind, Types::Address.new, "Address to listen on; may be repeated",
              setting: :binds, default: -> { "tcp://*:9292" }, repeat: :list, short: "-b",
              note: "By default, port 9292 on every interface. See [Addresses](#addresses)"
-      option :port, Types::Port.new, "TCP port to listen on, on every interface",
+      option :port, shorthand.new(:port, "Port", placeholder: "PORT"), "TCP port to listen on, on every interface",
              setting: nil, short: "-p", note: "Adds a bind. In a file, a host may follow the port"
-      option :ssl_bind, Types::TlsAddress.new, "Host and port to listen on with TLS",
+      option :ssl_bind, shorthand.new(:ssl_bind, "Host, port and options"), "Host and port to listen on with TLS",
              setting: nil, note: "Adds a bind. See [TLS](tls.md)"
-      option :bind_to_activated_sockets, Types::Activation.new, "Also serve systemd's sockets that match no bind",
+      option :bind_to_activated_sockets, activation, "Also serve systemd's sockets that match no bind",
              default: false, note: "`only` also drops the binds that match none of them. See [systemd](systemd.md)"
       option :proxy_protocol, switch, "Take the client's address from a PROXY header, version 1 or 2",
              default: false, note: "Only for a port that nothing but the proxy can reach. " \
                                    "See [TLS](tls.md#the-proxy-protocol)"
       option :enable_keep_alives, switch, "Let a connection carry more than one request", default: true
-      option :max_keep_alive, Types::KeepAliveCount.new, "Most requests on one connection",
-             note: "By default, any number. Puma's default is 999"
+      option :max_keep_alive, Types::Words.new(Types::Count.new(min: 1, max: 1 << 30), { "0" => 1 }),
+             "Most requests on one connection", note: "By default, any number. Puma's default is 999"
       option :allow_underscore_headers, switch, "Pass on headers with an underscore in their name", default: true
       option :poller, Types::Choice.new(:auto, :epoll, :poll), "How the I/O thread waits for sockets", default: :auto
 
       section "Concurrency"
-      option :threads, Types::Threads.new, "Fewest and most application threads",
+      option :threads, shorthand.new(:threads, "One or two counts, or auto", placeholder: "MIN:MAX"),
+             "Fewest and most application threads",
              setting: nil, short: "-t", note: "In a file, `threads 1, 5`, `threads 2, :auto` or `threads :auto`. " \
                                               "One number sets both. See [Threads](#threads)"
-      option :min_threads, Types::Threads::MIN, "Application threads that are kept when idle",
+      option :min_threads, Shorthands::MIN_THREADS, "Application threads that are kept when idle",
              default: 0, puma_variables: %w[PUMA_MIN_THREADS MIN_THREADS]
-      option :max_threads, Types::Threads::MAX, "Most requests that run at once",
+      option :max_threads, Shorthands::MAX_THREADS, "Most requests that run at once",
              default: :auto, puma_variables: %w[PUMA_MAX_THREADS MAX_THREADS]
-      option :max_io_threads, Types::Threads::MIN, "Requests beyond the ceiling that may call puma.mark_as_io_bound",
-             default: 0
+      option :max_io_threads, Shorthands::MIN_THREADS,
+             "Requests beyond the ceiling that may call puma.mark_as_io_bound", default: 0
       option :thread_idle_timeout, timeout, "Idle time that ends a thread above the minimum",
              default: 30, note: "Two idle threads stay, so that the next request need not start one"
       option :queue_limit, Types::Count.new(min: 1), "Most requests that wait for a thread (503)", default: 16_384
@@ -138,7 +144,8 @@ module Oncilla
              default: "4MiB"
       option :log_requests, switch, "Write the access log to stdout, unless access_log is set",
              default: false, short: "-v"
-      option :quiet, Types::Quiet.new, "The opposite of log_requests", setting: nil, short: "-q"
+      option :quiet, shorthand.new(:quiet, "Boolean", placeholder: "BOOLEAN"), "The opposite of log_requests",
+             setting: nil, short: "-q"
       option :log_formatter, callable, "Rewrites each entry of the server's own log"
       option :custom_logger, Types::Writer.new, "Takes the place of stdout for the server's log and log_requests"
       option :silent, switch, "Log only warnings and errors", default: false, short: "-s"
@@ -150,8 +157,8 @@ module Oncilla
       option :redirect_stderr, path, "File that takes the place of standard error"
       option :redirect_append, switch, "Keep what those files hold at a start",
              default: false, note: "Unlike in Puma, a restart or HUP never empties them"
-      option :stdout_redirect, Types::Redirects.new, "Sets redirect_stdout, redirect_stderr and redirect_append",
-             setting: nil
+      option :stdout_redirect, shorthand.new(:stdout_redirect, "Path, path, boolean"),
+             "Sets redirect_stdout, redirect_stderr and redirect_append", setting: nil
       option :gvl_log, Types::Optional.new(path),
              "Directory for the timings of each request, which `oncilla report` reads",
              keywords: { sample: :gvl_log_sample, limit: :gvl_log_limit },
@@ -163,10 +170,10 @@ module Oncilla
              default: private_directory, note: "By default, `oncilla-UID` in `$TMPDIR` or `/tmp`"
 
       section "Control"
-      option :activate_control_app, Types::ControlApp.new, "Sets control_url and the other control settings",
-             setting: nil,
+      option :activate_control_app, shorthand.new(:activate_control_app, "URL and keywords"),
+             "Sets control_url and the other control settings", setting: nil,
              note: "[Control](control.md) lists the keywords"
-      option :control_url, Types::ControlAddress.new, "Address of the control app, or auto for a private socket"
+      option :control_url, Shorthands::CONTROL_URL, "Address of the control app, or auto for a private socket"
       option :control_token, Types::Token.new, "Token that the control app asks for",
              note: "By default, a random one. With `none`, it asks for none"
       option :control_data_token, Types::DataToken.new, "A second token, for stats and gc-stats only",
@@ -178,7 +185,7 @@ module Oncilla
              default: "0600", note: "It holds the token. Puma's default is 0666, less the umask"
 
       section "Processes"
-      option :workers, Types::Workers.new, "Worker processes, or auto for one per processor",
+      option :workers, workers, "Worker processes, or auto for one per processor",
              default: 0, short: "-w", puma_variables: %w[WEB_CONCURRENCY],
              note: "With 0, one process serves and there is no master. `auto` respects a container's CPU quota"
       option :preload, switch, "Load the application before forking, to share its memory",
@@ -190,8 +197,8 @@ module Oncilla
       option :fork_worker, Types::ForkWorker.new, "Warns, and turns on preloading by default",
              note: "Workers are always forked by the master. The flag is `-f` or `--fork-worker`"
       option :hand_off, switch, "Move a waiting request to a worker that can start it", default: true
-      option :worker_timeout, worker_patience, "Silence after which a worker is killed and replaced", default: 60
-      option :worker_boot_timeout, puma_timeout, "Time a worker, or the trial of a restart, may take to boot",
+      option :worker_timeout, worker_timeout, "Silence after which a worker is killed and replaced", default: 60
+      option :worker_boot_timeout, timeout, "Time a worker, or the trial of a restart, may take to boot",
              default: 60
       option :worker_check_interval, timeout, "Longest time between a worker's check-ins", default: 5
       option :worker_backoff_limit, timeout, "Longest wait before a crashing worker starts again", default: 30
@@ -202,7 +209,8 @@ module Oncilla
       option :skip_sigusr2, switch, "Leave USR2 to the application",
              default: false, puma_variables: %w[PUMA_SKIP_SIGUSR2]
       option :pidfile, path, "File that holds the server's process id while it runs"
-      option :tag, Types::Label.new, "Name shown in process titles", note: "By default, the directory's name"
+      option :tag, Types::Words.new(Types::Text.new("NAME"), { "" => "" }), "Name shown in process titles",
+             note: "By default, the directory's name"
       option :restart_command, Types::Text.new("COMMAND"), "Command that a restart runs",
              short: "-R", aliases: %i[restart_cmd],
              note: "The server's own arguments are appended. One that runs Puma is ignored"
@@ -217,9 +225,9 @@ module Oncilla
              default: "4GiB", note: "Puma has no limit by default"
 
       section "Timeouts"
-      option :first_data_timeout, puma_timeout, "Time for a request's whole head to arrive (408)", default: 30
+      option :first_data_timeout, timeout, "Time for a request's whole head to arrive (408)", default: 30
       option :body_timeout, timeout, "Longest silence within a request body (408)", default: 30
-      option :persistent_timeout, Types::IdleTime.new, "Time a kept-alive connection may stay idle",
+      option :persistent_timeout, Types::Words.new(timeout, { "0" => 0.001 }), "Time a kept-alive connection may stay idle",
              default: 95, puma_variables: %w[PUMA_PERSISTENT_TIMEOUT],
              note: "Keep it above your balancer's idle time. Puma's default is 65s"
       option :write_timeout, timeout, "Time a client may take none of a response", default: 60
@@ -244,9 +252,9 @@ module Oncilla
 
       section "Stopping"
       option :shutdown_delay, grace, "Time the server goes on serving after TERM, with /readyz failing", default: 0
-      option :worker_shutdown_timeout, Types::PumaTimeout.new(min: 0), "Time a stop waits for requests and streams",
+      option :worker_shutdown_timeout, grace, "Time a stop waits for requests and streams",
              default: 30, note: "Unlike in Puma, it also applies without workers"
-      option :force_shutdown_after, Types::Patience.new, "Time after which a stop raises in requests (503)",
+      option :force_shutdown_after, force_after, "Time after which a stop raises in requests (503)",
              default: :forever, note: "Those that run on for 5s more are killed. `worker_shutdown_timeout` still holds"
       option :shutdown_debug, Types::ShutdownDebug.new, "Log every thread's backtrace at a stop",
              default: false, note: "With `on_force: true`, only when `force_shutdown_after` interrupts a request"
@@ -277,7 +285,7 @@ module Oncilla
              repeat: :all, aliases: %i[on_worker_shutdown], note: "Given a key, the block also gets that key's Hash"
       option :after_worker_shutdown, callable, "Runs in the master when a worker has ended",
              repeat: :all, note: "The argument has `index`, `pid` and `process_status`"
-      option :before_restart, callable, "Runs just before the server executes itself anew",
+      option :before_restart, callable, "Runs just before the server calls `exec` to restart",
              repeat: :all, aliases: %i[on_restart]
       option :after_stopped, callable, "Runs after a stop, unless QUIT or a second INT cut it short",
              repeat: :all, aliases: %i[on_stopped]

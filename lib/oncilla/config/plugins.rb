@@ -73,8 +73,7 @@ module Oncilla
 
       def remedy(name)
         known = BUILT_IN + Gem.find_files("puma/plugin/*.rb").map { |path| File.basename(path, ".rb") }
-        nearest = Spelling.nearest(name, known)
-        nearest ? "Did you mean `#{nearest}`?" : "Add the gem that has puma/plugin/#{name}.rb to the Gemfile."
+        Spelling.suggestion(name, known) || "Add the gem that has puma/plugin/#{name}.rb to the Gemfile."
       end
     end
   end

@@ -2,7 +2,7 @@
 
 require_relative "layer"
 require_relative "plugins"
-require_relative "puma_keys"
+require_relative "puma/keys"
 
 module Oncilla
   module Config

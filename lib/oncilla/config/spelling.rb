@@ -10,6 +10,8 @@ module Oncilla
       def self.nearest(word, names)
         DidYouMean::SpellChecker.new(dictionary: names.map(&:to_s)).correct(word.to_s).first
       end
+
+      def self.suggestion(word, names) = nearest(word, names)&.then { |name| "Did you mean `#{name}`?" }
     end
   end
 end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../config/bind"
-require_relative "../config/types/control"
+require_relative "../config/types/token"
 
 module Oncilla
   module Control

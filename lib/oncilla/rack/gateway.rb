@@ -2,7 +2,7 @@
 
 require "rack"
 
-require_relative "../config/puma_config"
+require_relative "../config/puma/config"
 require_relative "client_socket"
 require_relative "connection_closed"
 require_relative "env_settings"

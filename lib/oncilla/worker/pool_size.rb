@@ -17,9 +17,9 @@ module Oncilla
       def update_thread_pool_min_max(min: min_threads, max: max_threads)
         least = Integer(min)
         most = Integer(max)
-        unless most.between?(1, Config::Types::ThreadCount::MOST) && least.between?(0, most)
+        unless most.between?(1, Config::Shorthands::MOST_THREADS) && least.between?(0, most)
           raise ArgumentError, "cannot run #{least} to #{most} threads. Use a maximum from 1 to " \
-                               "#{Config::Types::ThreadCount::MOST}, and a minimum from 0 to the maximum."
+                               "#{Config::Shorthands::MOST_THREADS}, and a minimum from 0 to the maximum."
         end
 
         @resize.call(@min_threads = least, @max_threads = most)

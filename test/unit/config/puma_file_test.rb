@@ -37,7 +37,6 @@ class PumaFileTest < Minitest::Test
     "clean_thread_locals" => { fiber_per_request: true },
     "rack_url_scheme" => { rack_url_scheme: nil },
     "mutate_stdout_and_stderr_to_sync_on_write false" => { sync_output: false },
-    "rackup DefaultRackup; daemonize false" => { rackup: "config.ru" },
     "workers 2; prune_bundler" => { preload?: false },
     "workers 1; fork_worker 0" => { preload?: true },
     "workers 2; fork_worker; preload_app! false" => { preload?: false },
@@ -47,7 +46,10 @@ class PumaFileTest < Minitest::Test
   }.freeze
 
   REFUSALS = {
-    "daemonize" => "Oncilla does not `daemonize`",
+    "daemonize" => "`daemonize` is not a setting",
+    "nakayoshi_fork" => "`nakayoshi_fork` is not a setting",
+    "rackup DefaultRackup" => "uninitialized constant DefaultRackup",
+    "environment -> { 'staging' }" => "is not text",
     "set_remote_address :header" => ":header is not a source",
     "set_remote_address proxy_protocol: :v3" => ":v3 is not a choice",
     "supported_http_methods []" => "[] is not a list of methods",

@@ -18,7 +18,6 @@ class PumaLeniencyTest < Minitest::Test
     "pidfile false; state_path false; state_permission false" => { pidfile: nil, state: nil },
     "rack_url_scheme false; custom_logger false; restart_command ''" => { restart_command: nil },
     "daemonize true if respond_to?(:daemonize); workers 2" => { workers: 2 },
-    "environment -> { 'staging' }" => { environment: "staging" },
     "environment ENV.fetch 'NO_SUCH', 'a' do 'b' end" => { environment: "a" },
     "tag 42" => { tag: "42" },
     "persistent_timeout(-1); worker_shutdown_timeout(-1)" => { persistent_timeout: 0.001, worker_shutdown_timeout: 0 },

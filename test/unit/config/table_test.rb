@@ -3,14 +3,14 @@
 require "test_helper"
 require "oncilla"
 require "oncilla/cli/arguments"
-require "oncilla/config/reference"
+require_relative "../../../rakelib/support/settings_page"
 
 # What is kept beside the table of options agrees with it.
 class TableTest < Minitest::Test
   OPTIONS = Oncilla::Config::OPTIONS
 
   def test_the_reference_page_is_current
-    assert_equal Oncilla::Config::Reference.markdown, read("docs/settings.md"), "Run `rake docs`"
+    assert_equal SettingsPage.markdown, read("docs/settings.md"), "Run `rake docs`"
   end
 
   def test_every_setting_has_a_signature

@@ -20,7 +20,7 @@ class ThreadCeilingTest < Minitest::Test
 
   def test_auto_is_no_minimum_and_a_near_miss_names_it
     assert_match(/threads :auto is not a whole number/, refusal("threads :auto, 5"))
-    assert_match(/threads :atuo is not a whole number or auto/, refusal("threads :atuo"))
+    assert_match(/threads :atuo is not a whole number.* Or give `auto`/, refusal("threads :atuo"))
     assert_match(/is not one count or two/, refusal("threads nil, :auto"))
   end
 

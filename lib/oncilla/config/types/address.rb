@@ -28,16 +28,24 @@ module Oncilla
         # A parameter such as reuse=100,300 has commas of its own.
         def split(text) = text.split(/,+(?=[^,&]*:|\s*\z)/)
 
+        def parse(value) = read(value, nil)
+
+        # From parts that are given apart, as to `port` and `ssl_bind`.
+        def of(scheme, host, port, given = nil)
+          number = PORT.parse(port) || reject(port, "is not a port. Use #{PORT.bounds}.")
+          read("#{scheme}://#{Bind.authority(trim(host).delete("[]"), number)}", given)
+        end
+
+        private
+
         # The parameters are those of the URL, unless they are given apart.
-        def parse(value, given = nil)
+        def read(value, given)
           address, _, query = trim(value).partition("?")
           given ||= decode(query)
           unix(address, given) || tcp(address, given) ||
             reject(trim(value).match?(SECRETS) ? address[/[^&=]*/] : value,
                    "is not an address. Use tcp://HOST:PORT, tcp://[IPV6]:PORT, ssl://HOST:PORT or unix://PATH.")
         end
-
-        private
 
         def tcp(address, given)
           match = TCP.match(address) or return
@@ -50,7 +58,7 @@ module Oncilla
 
         def tls_options(address, given)
           if TLS.match?(address)
-            allow(given.keys - TlsParameters::MOOT, TlsParameters::NAMES + TCP_PARAMETERS)
+            allow(given.keys - TlsParameters::IGNORED, TlsParameters::NAMES + TCP_PARAMETERS)
             TlsParameters.new.parse(given)
           else
             allow(given.keys, TCP_PARAMETERS)
@@ -85,45 +93,6 @@ module Oncilla
           return text.oct if text.match?(/\A(0|0o?[0-7]{1,3})\z/)
 
           reject(text, "is not a set of permissions. Use octal with a leading zero, such as 0660.")
-        end
-      end
-
-      # The arguments of `ssl_bind`: a host, a port, and the parameters of an ssl:// address as a Hash.
-      class TlsAddress < Type
-        def description = "Host, port and options"
-
-        def arity = 2..3
-
-        def parse(host, port, options = {})
-          raise Invalid, "takes its options by name, such as `cert:` and `key:`." unless options.is_a?(Hash)
-
-          number = Address::PORT.parse(port) || reject(port, "is not a port. Use #{Address::PORT.bounds}.")
-          given = options.compact.to_h { |name, value| [name.to_s, spell(value)] }
-          # Puma does not look at `ca` then, so it need not exist.
-          given.delete("ca") if given.fetch("verify_mode", "none") == "none"
-          { binds: Address.new.parse("ssl://#{Bind.authority(trim(host).delete("[]"), number)}", given) }
-        end
-
-        private
-
-        def spell(value)
-          case value
-          when Hash then value.values_at(:size, :timeout).join(",").chomp(",")
-          when Array then value.join(",")
-          else value.to_s
-          end
-        end
-      end
-
-      # A TCP port, with an optional host.
-      class Port < Type
-        def placeholder = "PORT"
-
-        def arity = 1..2
-
-        def parse(port, host = nil)
-          number = Address::PORT.parse(port) || reject(port, "is not a port. Use #{Address::PORT.bounds}.")
-          { binds: Address.new.parse("tcp://#{Bind.authority(trim(host).delete("[]"), number)}") }
         end
       end
     end

@@ -35,35 +35,6 @@ module Oncilla
           reject(value.class, "has no `write` method. Give an IO, or add one: `def logger.write(line) = info(line)`.")
         end
       end
-
-      # Puma's `quiet`, the opposite of `log_requests`.
-      class Quiet < Type
-        def placeholder = Switch.new.placeholder
-
-        def arity = 0..1
-
-        def switch? = true
-
-        def parse(value = "on") = { log_requests: !Switch.new.parse(value) }
-      end
-
-      # Puma's `stdout_redirect`: a file for each stream, and whether to keep what they hold.
-      class Redirects < Type
-        def description = "Path, path, boolean"
-
-        def arity = 0..3
-
-        def parse(out = nil, err = nil, append = nil)
-          append = append.fetch(:append) if append.is_a?(Hash) && append.keys == [:append]
-          { redirect_stdout: path(out, $stdout), redirect_stderr: path(err, $stderr),
-            redirect_append: Switch.new.parse(append) }.compact
-        end
-
-        private
-
-        # A stream that is sent to itself stays as it is.
-        def path(value, stream) = (Text.new("PATH").parse(value) if value && !value.equal?(stream))
-      end
     end
   end
 end

@@ -103,6 +103,42 @@ module Oncilla
 
         def convert(exact) = exact.denominator == 1 ? exact.to_i : exact.to_f
       end
+
+      # A part of a whole: 0.1 or 10%.
+      class Share < Type
+        LEAST = Rational(1, 1_000_000)
+
+        def placeholder = "SHARE"
+
+        def bounds = "0.0001% to 100%"
+
+        def show(share) = format("%g%%", share * 100)
+
+        def parse(value)
+          return if value.nil?
+
+          text = trim(value)
+          number = Rational(text.delete_suffix("%").strip, exception: false)
+          share = text.end_with?("%") ? number&./(100) : number
+          share&.between?(LEAST, 1) ? share.to_f : reject(value, "is not a share. Use 0.1 or 10%, up to 1 or 100%.")
+        end
+      end
+
+      # A file's mode: a number, or octal digits as chmod takes them.
+      class Permissions < Type
+        def placeholder = "MODE"
+
+        def show(value) = format("%04o", value)
+
+        def parse(value)
+          return if value.nil?
+
+          mode = value.is_a?(Integer) ? value : trim(value)[/\A(?:0o?)?([0-7]{3})\z/, 1]&.oct
+          return mode if mode&.between?(0, 0o777)
+
+          reject(value, "is not a set of permissions. Use octal with a leading zero, such as 0640.")
+        end
+      end
     end
   end
 end

@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "quantity"
-require_relative "simple"
+require_relative "words"
 
 module Oncilla
   module Config
@@ -50,30 +49,6 @@ module Oncilla
         end
       end
 
-      # Puma's `set_remote_address`, which also turns on the PROXY protocol.
-      class SetRemoteAddress < Type
-        def description = "As `remote_address`, or `proxy_protocol: :v1`"
-
-        def arity = 0..1
-
-        def parse(value = :socket)
-          version = value[:proxy_protocol] if value.is_a?(Hash) && !value.key?(:header)
-          return { remote_address: RemoteAddress.new.parse(value), proxy_protocol: false }.compact unless version
-
-          Choice.new(:v1, :v2).parse(version)
-          { remote_address: :socket, proxy_protocol: true }
-        end
-      end
-
-      # Puma's `rack_url_scheme` may stand alone, and then sets nothing.
-      class Scheme < Choice
-        def initialize = super(:http, :https)
-
-        def arity = 0..1
-
-        def parse(value = nil) = super
-      end
-
       # The methods that requests may have, or :any.
       class HttpMethods < Type
         def placeholder = "LIST"
@@ -93,11 +68,26 @@ module Oncilla
         end
       end
 
-      # Requests on one connection. Puma's manual gives Float::INFINITY for any number, and takes 0 as 1.
-      class KeepAliveCount < Count
-        def initialize = super(max: 1 << 30)
+      # The paths of requests, as they stand in a URL.
+      class RequestPaths < Type
+        def placeholder = "PATH"
 
-        def parse(value) = (super&.clamp(1..) unless value == Float::INFINITY)
+        def description = "Paths, or off"
+
+        def show(paths) = paths.empty? ? "off" : paths.join(", ")
+
+        def parse(first, *more)
+          words = [first, *more].flatten.flat_map { |value| trim(value).tr(",", " ").split }
+          words.reject { |word| Optional::OFF.key?(word.downcase) }.map { |word| path(word) }.freeze if words.any?
+        end
+
+        private
+
+        def path(word)
+          return -"/#{word.delete_prefix("/")}" if word.match?(/\A[!-~]+\z/) && !word.match?(%r{[?#*]|://})
+
+          reject(word, "is not a path. Use the exact path alone, such as /up. Any query is allowed after it.")
+        end
       end
     end
   end

@@ -14,10 +14,6 @@ module Oncilla
 
         def placeholder = "BOOLEAN"
 
-        def arity = 0..1
-
-        def switch? = true
-
         def show(value) = value ? "on" : "off"
 
         def parse(value = "on")
@@ -82,13 +78,6 @@ module Oncilla
           else value.respond_to?(:to_path) ? File.path(value) : String.try_convert(value)
           end
         end
-      end
-
-      # A name that may be blank, to show none.
-      class Label < Text
-        def initialize = super("NAME")
-
-        def parse(value) = value.nil? || !trim(value).empty? ? super : ""
       end
 
       # A block, or an object that responds to `call`. It belongs to the user, so it is not frozen.

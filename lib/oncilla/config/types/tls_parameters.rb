@@ -10,9 +10,9 @@ module Oncilla
       class TlsParameters < Type
         TEXTS = %w[cert cert_pem key key_pem key_password_command ca ssl_cipher_filter ssl_ciphersuites].freeze
         # Versions before 1.2 are always off, and Puma too reads the others only on JRuby.
-        MOOT = %w[no_tlsv1 no_tlsv1_1 keystore keystore_pass keystore-pass keystore_type keystore-type truststore
-                  truststore_pass truststore-pass truststore_type truststore-type ssl_cipher_list cipher_suites
-                  protocols].freeze
+        IGNORED = %w[no_tlsv1 no_tlsv1_1 keystore keystore_pass keystore-pass keystore_type keystore-type truststore
+                     truststore_pass truststore-pass truststore_type truststore-type ssl_cipher_list cipher_suites
+                     protocols].freeze
         NAMES = [*TEXTS, "verify_mode", "verification_flags", "reuse"].freeze
         VERIFY_MODE = Choice.new(:none, :peer, :force_peer)
         REUSE = /\A(?<size>\d{0,9})(?:, ?(?<seconds>\d{1,9}))?\z/

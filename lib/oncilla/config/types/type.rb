@@ -27,10 +27,13 @@ module Oncilla
         def description = placeholder.to_s.capitalize
 
         # How many arguments `parse` takes. A block counts as one.
-        def arity = 1..1
+        def arity
+          kinds = parameters.map(&:first)
+          kinds.count(:req)..(kinds.size unless kinds.include?(:rest))
+        end
 
         # Whether its flag stands alone, with no value.
-        def switch? = false
+        def switch? = placeholder == "BOOLEAN"
 
         # The value as a user would write it.
         def show(value) = value.to_s
@@ -42,6 +45,8 @@ module Oncilla
         def split(text) = text.split(",")
 
         private
+
+        def parameters = method(:parse).parameters
 
         # Pasted text brings no-break spaces with it.
         def trim(value) = String.new(value.to_s, encoding: Encoding::UTF_8).scrub.gsub(/[[:space:]]/, " ").strip

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "options"
-require_relative "puma_binds"
+require_relative "../options"
+require_relative "binds"
 
 module Oncilla
   module Config
@@ -14,8 +14,11 @@ module Oncilla
       UNSET_BY_FALSE = %i[custom_logger environment http_content_length_limit pidfile rack_url_scheme restart_command
                           state state_permission].freeze
       # A number beyond these stands for "at once" or "never".
-      BOUNDS = { persistent_timeout: 0.., worker_shutdown_timeout: 0.., force_shutdown_after: ..YEAR,
-                 idle_timeout: ..YEAR, http_content_length_limit: ..(1 << 50), max_keep_alive: 0..(1 << 30) }.freeze
+      BOUNDS = { persistent_timeout: 0..YEAR, worker_shutdown_timeout: 0..YEAR, force_shutdown_after: ..YEAR,
+                 first_data_timeout: ..YEAR, worker_boot_timeout: ..YEAR, worker_timeout: ..(10_000_000 * 86_400),
+                 idle_timeout: ..YEAR, http_content_length_limit: ..(1 << 50), max_keep_alive: 1..(1 << 30) }.freeze
+      # What these methods mean without an argument.
+      BARE = { force_shutdown_after: :forever, bind_to_activated_sockets: true, rack_url_scheme: nil }.freeze
       # Files give 0 to turn these off, though Puma takes it as no time at all.
       WAITS = %i[first_data_timeout worker_boot_timeout worker_check_interval].freeze
 
@@ -31,6 +34,8 @@ module Oncilla
         in [:ssl_bind, host, port, Hash => options] then [host, @binds.port(port), @binds.tls_options(options)]
         in [:activate_control_app, *] then arguments.map { |argument| @binds.control(argument) }
         in [:stdout_redirect, out, err, String | Symbol => append] then [out, err, switch(append)]
+        in [:workers | :threads | :min_threads | :max_threads | :max_io_threads, *] then counts(name, arguments)
+        in [_] if BARE.key?(name) then [BARE[name]]
         in [_, value] then [single(name, value)]
         else arguments
         end
@@ -38,12 +43,21 @@ module Oncilla
 
       private
 
+      # A file may have computed them from a share of processors. Puma drops the fraction.
+      def counts(name, values)
+        return [0] if name == :workers && values == [nil]
+
+        values.map { |value| value.is_a?(Float) && value.finite? ? value.floor : value }
+      end
+
       def single(name, value)
         return if UNSET_BY_FALSE.include?(name) && [false, ""].include?(value)
         return switch(value) if SWITCHES.include?(name)
 
         case [name, value]
-        in [:environment, Proc] then value.call
+        in [:max_keep_alive, Float::INFINITY] then nil
+        in [:force_shutdown_after, -1] then :forever
+        in [:bind_to_activated_sockets, nil] then false
         in [:tag, Numeric | true | false] then value.to_s
         in [:custom_logger, _] then writer(value)
         in [_, Integer | Float] then number(name, value)
@@ -52,7 +66,6 @@ module Oncilla
       end
 
       def number(name, value)
-        return value if name == :max_keep_alive && value == Float::INFINITY
         return value.clamp(BOUNDS.fetch(name, nil..nil)) unless WAITS.include?(name) && value <= 0
 
         @warn.call("`#{name} #{value}` is ignored, since it leaves no time at all. Give a number of seconds.")

@@ -13,7 +13,6 @@ module Oncilla
         queue_requests: "requests are always read in full before a thread takes them",
         drain_on_shutdown: "a stop always serves the connections that are waiting",
         extra_runtime_dependencies: "the master keeps the whole bundle",
-        nakayoshi_fork: "a preloading master calls Process.warmup, where Ruby has it",
         before_refork: "workers are never reforked",
         on_refork: "workers are never reforked",
         after_refork: "workers are never reforked",

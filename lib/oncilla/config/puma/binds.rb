@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "spelling"
-require_relative "types/control"
+require_relative "../shorthands"
+require_relative "../spelling"
 
 module Oncilla
   module Config
@@ -10,7 +10,8 @@ module Oncilla
     # @api private
     class PumaBinds
       AUTHORITY = %r{\A(?<start>(?:tcp|ssl)://(?:\[[\h:.]+\]|[\w.-]+))(?::(?<port>\d*))?(?:/.*)?\z}
-      TLS = [*Types::TlsParameters::NAMES, *Types::Address::TCP_PARAMETERS, *Types::TlsParameters::MOOT].freeze
+      TLS = [*Types::TlsParameters::NAMES, *Types::Address::TCP_PARAMETERS, *Types::TlsParameters::IGNORED].freeze
+      CONTROL = Shorthands::CONTROL_KEYWORDS.map(&:to_s).freeze
       SAFEGUARDS = %w[verify_mode verification_flags mode umask data_only].freeze
 
       # The block gets each warning.
@@ -43,7 +44,7 @@ module Oncilla
       def control(argument)
         case argument
         when String then url(argument)
-        when Hash then argument.reject { |name, value| skip?(name.to_s, value, Types::ControlApp::KEYWORDS.map(&:to_s)) }
+        when Hash then argument.reject { |name, value| skip?(name.to_s, value, CONTROL) }
         else argument
         end
       end
@@ -60,8 +61,7 @@ module Oncilla
         return false if name == "backlog" ? value.to_s.to_i.positive? : known.include?(name)
         return false if safeguard?(name, known) && !value.to_s.match?(/\A(none|false)\z/)
 
-        nearest = Spelling.nearest(name, known)
-        @warn.call("`#{name}` is ignored in this address.#{" Did you mean `#{nearest}`?" if nearest}")
+        @warn.call(["`#{name}` is ignored in this address.", *Spelling.suggestion(name, known)].join(" "))
         true
       end
 

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "puma_keys"
+require_relative "keys"
 
 module Oncilla
   module Config
@@ -33,14 +33,8 @@ module Oncilla
       def to_h
         given = OPTIONS.settings.filter_map do |name, option|
           values = @layer.entries(name).map(&:value)
-          next if values.empty?
-
-          value = if option.list?
-                    values.flatten
-                  else
-                    values.fetch(option.repeat == :first ? 0 : -1)
-                  end
-          [PumaKeys.key(name), PumaKeys.value(name, value)]
+          winner = option.repeat == :first ? values.first : values.last
+          [PumaKeys.key(name), PumaKeys.value(name, option.list? ? values.flatten : winner)] unless values.empty?
         end
         given.to_h.merge(@layer.extras)
       end
