@@ -10,7 +10,7 @@ module SettingsPage
 
     # Settings
 
-    A setting is a method in a config file, a flag and a variable. These three say the same:
+    You can give a setting in a config file, as a flag, or as an environment variable. These three do the same:
 
     ```sh
     echo 'head_limit "1MiB"' >> config/oncilla.rb
@@ -22,7 +22,7 @@ module SettingsPage
 
     ## Which source wins
 
-    From strongest to weakest:
+    From highest precedence to lowest:
 
     1. Flags, and the options given to `rackup` or `rails server`
     2. `ONCILLA_*` variables
@@ -31,8 +31,8 @@ module SettingsPage
     5. Puma's variables, such as `PUMA_MAX_THREADS`
     6. The defaults below
 
-    The strongest source with any address replaces the addresses of all others. Hooks add up, and run from the
-    weakest source to the strongest. A blank variable counts as unset.
+    Binds come only from the highest source that has any. Hooks from all sources run, starting with the
+    lowest. A blank variable counts as unset.
 
     `-C FILE` names the files to read, and may be repeated. A file called `puma.rb`, or in `config/puma/`, takes the
     place of Puma's file, and `config/oncilla.rb` is still read. Any other takes the place of both. `--no-config`
@@ -42,12 +42,12 @@ module SettingsPage
 
     `threads :auto` allows 32 requests at once in each worker, or as many as the smallest pool if that is fewer. It
     sees the pools of Active Record, Sequel and the connection_pool gem, once the application has loaded and
-    `before_worker_boot` has run. For any other pool, give a number as the ceiling.
+    `before_worker_boot` has run. For any other pool, set `threads` to a number. The limit is also called the ceiling.
 
-    - With Puma's file or with no config file, Puma's 5 holds until something sets `threads`. Opt in with
+    - With Puma's file or with no config file, the limit is Puma's 5 until you set `threads`. Opt in with
       `ONCILLA_THREADS=auto`. With only Oncilla's own file, `auto` is the default.
-    - Of a database pool above 5, one connection is left for a health check.
-    - A pool of Sequel or connection_pool counts as 5 at least, and also if the application makes it later.
+    - If the database pool is larger than 5, one connection is left free for a health check.
+    - A Sequel or connection_pool pool counts even if it is created later, but never lowers the limit below 5.
     - On Ruby 3.1, and with `gvl_admission false`, the threads are a plain pool and `auto` allows 5.
     - A minimum above what `auto` allows raises the ceiling to that minimum.
     - A ceiling above the smallest pool gets a warning, since requests would wait for connections.
@@ -83,7 +83,7 @@ module SettingsPage
     |---|---|---|---|
     | `backlog` | Both | The system's maximum | Connections that may wait to be accepted. Puma's default is 1024 |
     | `low_latency` | TCP | `true` | Sets `TCP_NODELAY`. Puma's default is `false` |
-    | `reuse_port` | TCP | `false` | Sets `SO_REUSEPORT`: each worker gets its own socket, and other servers may share the port. See [Processes](processes.md#one-socket-per-worker) |
+    | `reuse_port` | TCP | `false` | Sets `SO_REUSEPORT`: each worker gets its own socket, and other servers may share the port. See [Load balancing](processes.md#load-balancing) |
     | `mode`, `umask` | Unix | `mode=0777` | The file's permissions, in octal with a leading zero |
   MARKDOWN
 

@@ -9,7 +9,7 @@ require_relative "cell"
 
 module Oncilla
   module Bench
-    # Every measurement of a benchmark, and what is needed to read them. docs/bench.md gives the stored form.
+    # Every measurement of a benchmark, and what is needed to read them. docs/api.md gives the stored form.
     # @api private
     class Results
       FORMAT = "oncilla-bench"

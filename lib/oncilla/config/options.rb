@@ -70,7 +70,7 @@ module Oncilla
       option :fiber_per_request, switch, "Run each request in a new fiber, with its own fiber-locals",
              default: false, aliases: %i[clean_thread_locals], puma_variables: %w[PUMA_FIBER_PER_REQUEST]
       option :plugin, Types::Text.new("NAME"), "Plugin to load, built in or written for Puma; may be repeated",
-             setting: :plugins, repeat: :all, note: "See [Plugins](plugins.md)"
+             setting: :plugins, repeat: :all, note: "See [Plugins](frameworks.md#pumas-plugins)"
 
       section "Listening"
       option :bind, Types::Address.new, "Address to listen on; may be repeated",
@@ -81,7 +81,8 @@ module Oncilla
       option :ssl_bind, shorthand.new(:ssl_bind, "Host, port and options"), "Host and port to listen on with TLS",
              setting: nil, note: "Adds a bind. See [TLS](tls.md)"
       option :bind_to_activated_sockets, activation, "Also serve systemd's sockets that match no bind",
-             default: false, note: "`only` also drops the binds that match none of them. See [systemd](systemd.md)"
+             default: false, note: "`only` also drops the binds that match none of them. " \
+                                   "See [systemd](deploy.md#socket-activation)"
       option :proxy_protocol, switch, "Take the client's address from a PROXY header, version 1 or 2",
              default: false, note: "Only for a port that nothing but the proxy can reach. " \
                                    "See [TLS](tls.md#the-proxy-protocol)"
@@ -219,7 +220,8 @@ module Oncilla
       option :target_limit, head_size, "Longest path with its query (414)", default: "32KiB"
       option :head_limit, head_size, "Longest request line with its headers (431)", default: "128KiB"
       option :head_memory_limit, size, "Memory per worker for heads and pipelined requests over 8 KiB (503)",
-             default: "64MiB", note: "Smaller ones are always taken. See [Faults](faults.md#memory)"
+             default: "64MiB",
+             note: "Smaller ones are always taken. See [Overload](overload.md#slow-clients-and-buffering)"
       option :field_limit, Types::Count.new(min: 1), "Most header fields in a request (431)", default: 512
       option :http_content_length_limit, size, "Longest request body (413)",
              default: "4GiB", note: "Puma has no limit by default"

@@ -10,7 +10,7 @@ require_relative "advice/text"
 
 module Oncilla
   module Report
-    # How many threads and workers an app should have. docs/tuning.md gives the rules.
+    # How many threads and workers an app should have. docs/scheduling.md gives the verdicts.
     #
     #   Advice.for_percentage("45%").threads # => 4
     #   puts Advice.for_log(Reader.new(["log/gvl"]), stall_goal_ms: 50)

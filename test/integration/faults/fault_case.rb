@@ -3,7 +3,7 @@
 require "test_helper"
 require "support/cluster_case"
 
-# The base of tests that serve FaultApp while something around it fails. docs/faults.md states each outcome.
+# The base of tests that serve FaultApp while something around it fails. docs/overload.md has the outcomes.
 class FaultCase < ClusterCase
   RACKUP = "require #{File.expand_path("fault_app.rb", __dir__).dump}\nrun FaultApp\n".freeze
 

@@ -4,7 +4,7 @@ require "test_helper"
 
 # Every relative link in the manual leads to a file, and to a heading in it.
 class LinksTest < Minitest::Test
-  PAGES = Dir.glob(%w[*.md {docs,benchmarks}/*.md examples/*/*.md], base: PROJECT_ROOT).freeze
+  PAGES = Dir.glob(%w[*.md {docs,benchmarks,test}/*.md examples/*/*.md], base: PROJECT_ROOT).freeze
 
   def test_every_link_leads_somewhere
     links = PAGES.flat_map { |page| links_in(page).map { |link| [page, link] } }
