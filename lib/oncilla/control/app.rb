@@ -53,7 +53,7 @@ module Oncilla
       # pumactl sends the token as it is, and other clients escape it.
       def offered?(token, query)
         offers = query.to_s.b.split("&").filter_map { |pair| pair[/\Atoken=(.*)/m, 1] }
-        offers.flat_map { |offer| [offer, offer.gsub(/%\h\h/) { |code| code.delete("%").hex.chr }] }
+        offers.flat_map { |offer| [offer, ::Rack::Utils.unescape_path(offer)] }
               .any? { |offer| ::Rack::Utils.secure_compare(token.b, offer.b) }
       end
 

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "erb"
 require "socket"
 require "timeout"
 
@@ -38,7 +39,7 @@ module Oncilla
       private
 
       def exchange(action)
-        query = @token&.b&.gsub(/[^\w.~-]/) { |byte| format("%%%02X", byte.ord) }
+        query = @token&.then { |token| ERB::Util.url_encode(token) }
         head, _, body = talking do |stream|
           stream.write("GET /#{action}#{"?token=#{query}" if query} HTTP/1.0\r\n\r\n")
           stream.read.to_s.b.partition("\r\n\r\n")

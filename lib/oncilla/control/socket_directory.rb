@@ -6,11 +6,11 @@ require_relative "../base/errors"
 
 module Oncilla
   module Control
-    # The folder of one user's sockets. Each is named PID-BOARD.ROLE, for the process that listens and its server's
+    # The directory of one user's sockets. Each is named PID-BOARD.ROLE, for the process that listens and its server's
     # scoreboard, since a pid alone is unique neither among containers nor among the servers of one process.
     # @api private
     class SocketDirectory
-      # Another user could put a socket of their own in this folder.
+      # Another user could put a socket of their own in this directory.
       class Unsafe < Error; end
 
       NAME = /\A([1-9]\d{0,8})-(\h{8})\.(server|worker)\z/
@@ -86,14 +86,14 @@ module Oncilla
         nil # It is gone, or a later sweep takes it.
       end
 
-      # Removes what killed processes have left, and this one before it executed itself anew.
+      # Removes what killed processes have left, and this one before the `exec` of a restart.
       def sweep
         LOCK.synchronize do
           suspects = entries.select { |entry| entry.pid == Process.pid || !SocketDirectory.alive?(entry.pid) }
           suspects.each { |entry| remove(entry) unless listening?(entry) }
         end
       rescue SystemCallError
-        nil # The folder itself is gone.
+        nil # The directory itself is gone.
       end
 
       def self.alive?(pid)
@@ -108,12 +108,12 @@ module Oncilla
 
       def file(entry) = File.join(path, name(entry))
 
-      # An address is far shorter than a path may be. On Linux, an open folder has a short name too.
+      # An address is far shorter than a path may be. On Linux, an open directory has a short name too.
       def addressing(entry)
         return yield Addrinfo.unix(file(entry)) if file(entry).bytesize <= LONGEST_ADDRESS
         raise Errno::ENAMETOOLONG unless File.directory?("/proc/self/fd")
 
-        File.open(path) { |folder| yield Addrinfo.unix("/proc/self/fd/#{folder.fileno}/#{name(entry)}") }
+        File.open(path) { |handle| yield Addrinfo.unix("/proc/self/fd/#{handle.fileno}/#{name(entry)}") }
       end
     end
   end

@@ -4,7 +4,6 @@ require "fileutils"
 
 require_relative "../base/errors"
 require_relative "../base/system_error"
-require_relative "saved_text"
 
 module Oncilla
   module Control
@@ -13,18 +12,22 @@ module Oncilla
     # @api private
     class StateFile
       VERSION = 1
-      LINE = /\A\s*:?(\w+)\s*:\p{Space}+(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(\S.*?))(?:\s+#.*|\p{Space}*)\z/
+      LONGEST = 64 * 1024
 
-      # Returns the values as text, by key. Raises SystemCallError.
+      # Returns the values by key, as text, since Puma leaves a token of digits unquoted. Raises SystemCallError.
       def self.read(path)
-        SavedText.read(path).lines(chomp: true).filter_map { |line| LINE.match(line) }.to_h do |match|
-          [match[1].to_s, match[2]&.then { |quoted| unescape(quoted) } || match[3] || match[4].to_s]
-        end
+        require "yaml"
+        document = YAML.parse(read_text(path))
+        pairs = document && document.root.is_a?(Psych::Nodes::Mapping) ? document.root.children.each_slice(2) : []
+        pairs.select { |pair| pair.all?(Psych::Nodes::Scalar) }.to_h { |key, value| [key.value, value.value] }
+      rescue Psych::SyntaxError => e
+        raise Error, "#{path}:#{e.line}: #{e.problem}. A state file is YAML. Name the file of `state_path`."
       end
 
-      def self.unescape(text) = text.gsub(/\\x[0-7]\h|\\./) { |code| code.size > 2 ? code[2..].to_s.hex.chr : code[1] }
-
-      private_class_method :unescape
+      # Also for a pidfile. A directory's name can hold any bytes, and YAML cannot.
+      def self.read_text(path)
+        File.open(path, "rb:BOM|UTF-8") { |file| file.gets(nil, LONGEST) }.to_s.scrub.encode(Encoding::UTF_8)
+      end
 
       # Without a path it does nothing.
       def initialize(path, mode:)

@@ -3,7 +3,6 @@
 require_relative "../base/errors"
 require_relative "../base/system_error"
 require_relative "client"
-require_relative "saved_text"
 require_relative "state_file"
 
 module Oncilla
@@ -83,7 +82,7 @@ module Oncilla
         return [state.fetch("pid"), state_path] if state_path && !@flags[:pidfile]
 
         path = @flags[:pidfile] || (configured(:pidfile) unless @named)
-        return [reading(path) { SavedText.read(path).strip }, path] if path
+        return [reading(path) { StateFile.read_text(path).strip }, path] if path
 
         raise Error, "nothing says which process the server is. Give -S, -P or -p, or set `state_path` in its config."
       end

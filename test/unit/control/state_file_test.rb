@@ -22,11 +22,29 @@ class StateFileTest < Minitest::Test
   def test_it_reads_the_same_after_an_editor_has_saved_it
     text = File.read(FIXTURE)
     ["\uFEFF#{text}", "\uFEFF#{text}".encode("UTF-16LE"), text.gsub("\n", "\r\n"), text.tr("\n", "\r"), text.chomp,
-     text.gsub("\n", "  # note\n\n"), text.gsub(": ", ":\u00A0"), YAML.load_file(FIXTURE).to_yaml].each do |variant|
+     text.gsub("\n", "  # note\n\n"), YAML.load_file(FIXTURE).to_yaml].each do |variant|
       File.binwrite(path, variant)
 
       assert_equal VERSION_1, StateFile.read(path), variant.inspect
     end
+  end
+
+  def test_pumas_file_is_read_as_text
+    File.write(path, "---\npid: 7\ncontrol_url: tcp://[::1]:9293\ncontrol_auth_token: 0123\n")
+
+    assert_equal %w[7 tcp://[::1]:9293 0123], StateFile.read(path).values
+  end
+
+  def test_a_directory_whose_name_is_no_text_does_not_hide_the_pid
+    File.binwrite(path, %(---\npid: 7\nrunning_from: "/caf\xE9"\n))
+
+    assert_equal "7", StateFile.read(path)["pid"]
+  end
+
+  def test_what_is_no_yaml_is_refused_with_its_line
+    File.write(path, %(pid: 7\ncontrol_url: "unix://a\n))
+
+    assert_match(/state:\d: .*is YAML/, assert_raises(Oncilla::Error) { StateFile.read(path) }.message)
   end
 
   def test_any_token_comes_back_here_and_in_yaml
