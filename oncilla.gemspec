@@ -16,7 +16,8 @@ Gem::Specification.new do |spec|
 
   # sig/ stays out: an app's type check would load it, and it rests on stubs of other gems.
   spec.files = Dir.glob(
-    %w[{lib,compat}/**/*.{rb,erb,css,js,lua,md} ext/**/*.{c,h,rb} exe/* docs/*.md {README,CHANGELOG,SECURITY}.md LICENSE],
+    %w[{lib,compat}/**/*.{rb,erb,css,js,lua,md} ext/**/*.{c,h,rb} exe/* docs/*.md
+       {README,CHANGELOG,SECURITY}.md LICENSE],
     base: __dir__
   )
   spec.bindir = "exe"
@@ -26,6 +27,4 @@ Gem::Specification.new do |spec|
   spec.add_dependency "concurrent-ruby", ">= 1.3.1", "< 3"
   spec.add_dependency "csv", ">= 3.1", "< 5"
   spec.add_dependency "rack", ">= 2.2", "< 4"
-  spec.add_dependency "ruby-progressbar", "~> 1.11"
-  spec.add_dependency "terminal-table", ">= 3", "< 5"
 end

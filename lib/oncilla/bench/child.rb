@@ -38,7 +38,7 @@ module Oncilla
 
       def ends_within?(seconds) = !@waiter.join(seconds).nil?
 
-      # How it ended, and its last words.
+      # How it ended, and the end of its output.
       def fate = "#{alive? ? "is running" : ExitStatus.describe(@waiter.value)}. Its output ends:\n#{tail}"
 
       def processes = ProcessTree.new(pid)
@@ -48,7 +48,7 @@ module Oncilla
         targets = [-pid]
         begin
           deadline = Clock.now + seconds
-          targets.concat(processes.strays)
+          targets.concat(processes.detached_pids)
           signal("TERM", -pid)
           sleep 0.02 while targets.keep_if { |target| signal(0, target) }.any? && Clock.now < deadline
         ensure

@@ -4,8 +4,8 @@ require "fileutils"
 require "json"
 require "tempfile"
 
+require_relative "csv_export"
 require_relative "page"
-require_relative "sheet"
 
 module Oncilla
   module Bench
@@ -27,7 +27,7 @@ module Oncilla
       def write(results)
         writing do
           replace(path("json"), "#{JSON.pretty_generate(results.to_h.merge(verdict: Verdict.new(results).to_h))}\n")
-          replace(path("csv"), Sheet.new(results).to_s)
+          replace(path("csv"), CsvExport.new(results).to_s)
           replace(path("html"), Page.new(results).to_s)
         end
       end

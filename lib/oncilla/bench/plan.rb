@@ -81,7 +81,7 @@ module Oncilla
       # Without headers, bodies and variables, which hold secrets.
       def to_h
         { environment:, seconds:, requests:, warmup:, repeats:, think:, timeout:, goal: goal.to_s, noise:,
-          server_cpus:, load_cpus:, contested_processors: processors.contested }
+          server_cpus:, load_cpus:, contested_processors: processors.shared }
       end
 
       private

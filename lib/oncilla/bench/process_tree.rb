@@ -14,7 +14,7 @@ module Oncilla
       end
 
       # The pids of those that have left the leader's group.
-      def strays = members.reject { |member| member.group == @leader }.map(&:pid)
+      def detached_pids = members.reject { |member| member.group == @leader }.map(&:pid)
 
       # With that of the children which have ended.
       def cpu_seconds = total(members.map(&:ticks))&.fdiv(Etc.sysconf(Etc::SC_CLK_TCK).to_i)

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "ruby-progressbar"
-
 require_relative "../base/clock"
 
 module Oncilla
@@ -12,37 +10,25 @@ module Oncilla
       TITLE_WIDTH = 40
 
       # `total` is the seconds of load that are planned.
-      def self.show(stream, total)
-        progress = new(stream, total)
-        begin
-          yield progress
-        ensure
-          progress.clear
-        end
-      end
-
-      def initialize(stream, total)
+      def initialize(bar, stream, total)
+        @bar = bar
         @stream = stream
         @total = total
         @done = 0
         @started = Clock.now
-        @bar = ProgressBar.create(output: stream, total:, autofinish: false, format: "%t |%B| %p%%") if stream.tty?
       end
 
       def announce(title)
         @title = title
-        @bar ? partly(0.0) : @stream.write("#{title} (#{left(@done.to_f)})\n")
+        @bar.visible? ? partly(0.0) : @stream.write("#{title} (#{left(@done.to_f)})\n")
       end
 
       def partly(seconds)
-        bar = @bar or return
-        bar.title = "#{@title.to_s[0, TITLE_WIDTH].to_s.ljust(TITLE_WIDTH)} #{left(@done + seconds)}"
-        bar.progress = [@done + seconds, @total].min
+        done = @done + seconds
+        @bar.draw("#{@title.to_s.ljust(TITLE_WIDTH)[0, TITLE_WIDTH]} #{left(done)}", done / @total)
       end
 
       def done(seconds) = @done += seconds
-
-      def clear = @bar&.clear
 
       private
 

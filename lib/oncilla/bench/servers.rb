@@ -49,7 +49,7 @@ module Oncilla
       end
 
       # It takes Puma's config and flags.
-      class Own < Puma
+      class OncillaServer < Puma
         def thread_counts(counts) = counts || ["auto"]
       end
 
@@ -96,7 +96,7 @@ module Oncilla
         end
       end
 
-      KNOWN = [Own.new("oncilla"), Puma.new("puma"), Unicorn.new("unicorn"), Unicorn.new("pitchfork"),
+      KNOWN = [OncillaServer.new("oncilla"), Puma.new("puma"), Unicorn.new("unicorn"), Unicorn.new("pitchfork"),
                Falcon.new("falcon")].to_h { |server| [server.name, server] }.freeze
 
       # The server for an entry under `servers`.
@@ -109,8 +109,7 @@ module Oncilla
       end
 
       def self.unknown(name)
-        nearest = Config::Spelling.nearest(name, KNOWN.keys)
-        remedy = nearest ? "Did you mean #{nearest}?" : "Use #{KNOWN.keys.join(", ")}, or give a command."
+        remedy = Config::Spelling.suggestion(name, KNOWN.keys) || "Use #{KNOWN.keys.join(", ")}, or give a command."
         raise ConfigError, "servers: #{name.inspect} is not known. #{remedy}"
       end
       private_class_method :unknown

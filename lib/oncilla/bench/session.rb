@@ -3,6 +3,7 @@
 require "time"
 require "tmpdir"
 
+require_relative "../base/progress_bar"
 require_relative "load/k6"
 require_relative "load/wrk"
 require_relative "machine"
@@ -38,11 +39,12 @@ module Oncilla
                                  machine: Machine.to_h, setups: @setups.map(&:to_h))
       end
 
-      # Each repeat boots every setup anew, in a turned order, so that a machine that drifts favours none.
+      # Each repeat boots every setup anew, in a rotated order, so that a machine that drifts favours none.
       def run(progress_stream)
         Dir.mktmpdir("oncilla-bench") do |scratch|
           tool = (@plan.paced? ? K6 : Wrk).new(@plan, env: @software.variables, scratch:)
-          Progress.show(progress_stream, planned_seconds) do |progress|
+          ProgressBar.show(progress_stream) do |bar|
+            progress = Progress.new(bar, progress_stream, planned_seconds)
             @plan.repeats.times do |index|
               @setups.rotate(index * @setups.size / @plan.repeats).each { try(_1, index + 1, tool, scratch, progress) }
             end

@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "../report/table"
-require_relative "cautions"
 require_relative "results"
 require_relative "verdict"
+require_relative "warnings"
 
 module Oncilla
   module Bench
@@ -15,7 +15,6 @@ module Oncilla
       LEGEND = "Figures are medians of the repeats, and ± is half their range. Rate is answers a second, " \
                "latencies and CPU are milliseconds a request, and PSS is MiB. Failures are totals."
       GOALS = { "rate" => "rate", "mean" => "mean latency", "p95" => "p95 latency", "p99" => "p99 latency" }.freeze
-      NONE = "-"
 
       def initialize(results)
         @results = results
@@ -32,10 +31,10 @@ module Oncilla
         end
       end
 
-      def cautions = Cautions.new(@results).to_a
+      def warnings = Warnings.new(@results).to_a
 
-      def circumstances
-        { "Method" => procedure, "Software" => @results.software.map { |pair| pair.join(" ") }.join(", "),
+      def conditions
+        { "Method" => method_summary, "Software" => @results.software.map { |pair| pair.join(" ") }.join(", "),
           "Hardware" => hardware, "Started" => @results.started_at.to_s }
       end
 
@@ -59,22 +58,21 @@ module Oncilla
 
       def describe(point)
         think = @results.plan[:think].to_f
-        count = "#{point.concurrency} #{point.arrival_rate || think.positive? ? "user" : "connection"}"
         [point.path, ("#{point.arrival_rate} a second" if point.arrival_rate),
-         "#{count}#{"s" unless point.concurrency == 1}",
+         Format.count(point.concurrency, point.arrival_rate || think.positive? ? "user" : "connection"),
          (format("thinking %g s", think) if think.positive?)].compact.join(", ")
       end
 
       def row(cell, leaders)
         figures = %i[rate mean_ms stdev_ms p50_ms p75_ms p95_ms p99_ms max_ms cpu_ms_per_request].flat_map do |name|
-          [number(cell[name].median), *(percent(cell[name].share) if %i[rate p95_ms].include?(name))]
+          [number(cell[name].median), *(Format.percent(cell[name].share) if %i[rate p95_ms].include?(name))]
         end
         failures = cell.failures.map { |kind, count| "#{number(count)} #{kind}" }
         [cell.label, *figures, number(cell[:pss_bytes].median&.fdiv(1 << 20)),
-         failures.any? ? failures.join(", ") : "0", standing(cell, leaders)].compact
+         failures.any? ? failures.join(", ") : "0", verdict_of(cell, leaders)].compact
       end
 
-      def standing(cell, leaders)
+      def verdict_of(cell, leaders)
         return "failed" if cell.failures.any?
         return "" unless leaders.include?(cell.label)
 
@@ -82,15 +80,13 @@ module Oncilla
       end
 
       def number(value)
-        return NONE unless value
-        return value.round.to_s.gsub(/(?<=\d)(?=(\d{3})+\z)/, ",") if value >= 99.95 || value.is_a?(Integer)
+        return Format::NONE unless value
+        return Format.thousands(value.round) if value >= 99.95 || value.is_a?(Integer)
 
         format("%#.3g", value)
       end
 
-      def percent(share) = share ? "#{(share * 100).round}%" : NONE
-
-      def procedure
+      def method_summary
         plan = @results.plan
         length = plan[:requests] ? "#{plan[:seconds]} s or #{number(plan[:requests])} requests" : "#{plan[:seconds]} s"
         ["#{plan[:repeats]} × #{length} after #{plan[:warmup]} s of warm-up", "#{plan[:environment]} mode",

@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../report/grid"
 require_relative "tables"
 
 module Oncilla
@@ -18,10 +17,10 @@ module Oncilla
       private
 
       def parts
-        tables = @tables.points.map { |table| "#{table.title}\n#{Report::Grid.draw(table.headings, table.rows)}" }
-        circumstances = @tables.circumstances.map { |name, text| "#{"#{name}:".ljust(9)} #{text}" }.join("\n")
-        prose = [Tables::LEGEND, *@tables.cautions.map { |text| "Warning: #{text}" }, @tables.conclusion]
-        [@tables.title, circumstances, *tables, *prose.map { Report::Grid.wrap(_1) }, @tables.config.join("\n")]
+        conditions = @tables.conditions.map { |name, text| "#{"#{name}:".ljust(9)} #{text}" }.join("\n")
+        prose = [Tables::LEGEND, *@tables.warnings.map { |text| "Warning: #{text}" }, @tables.conclusion]
+        [@tables.title, conditions, *@tables.points.map(&:to_s), *prose.map { Format.wrap(_1) },
+         @tables.config.join("\n")]
       end
     end
   end

@@ -1,17 +1,15 @@
 # frozen_string_literal: true
 
-require "optparse"
-
 require_relative "../bench/output"
 require_relative "../bench/session"
 require_relative "../bench/text"
-require_relative "flags"
+require_relative "subcommand"
 
 module Oncilla
   module CLI
     # `oncilla bench`.
     # @api private
-    class BenchCommand
+    class BenchCommand < Subcommand
       USAGE = <<~TEXT
         Usage: oncilla bench [options] [PLAN.yml]
                oncilla bench [--out FOLDER] RESULTS.json
@@ -22,23 +20,11 @@ module Oncilla
 
       TEXT
 
-      def initialize(argv, env:, out:, err:)
+      def initialize(argv, **)
+        super
         @argv = argv.map { |argument| argument.dup.force_encoding(Encoding::UTF_8).scrub }
-        @env = env
-        @out = out
-        @err = err
         @texts = Hash.new { |hash, field| hash[field] = [] }
         @commands = []
-      end
-
-      def run
-        parser = OptionParser.new(USAGE, 30, "  ") { |flags| define_flags(flags) }
-        path = parse(parser)
-        if @help then @out.write(parser.help)
-        elsif path&.match?(/\.json\z/i) then show(path.to_s)
-        else measure(plan(path))
-        end
-        0
       end
 
       private
@@ -48,8 +34,7 @@ module Oncilla
           parser.on("#{flag(field)} #{field.type.placeholder.tr("|", "/")}", help(field)) { @texts[field] << _1 }
         end
         parser.on("--command COMMAND", "One more server; it may use $PORT, $WORKERS and $THREADS") { @commands << _1 }
-        parser.on("--out FOLDER", "Where the JSON, CSV and HTML go [tmp/bench/DATE-TIME]") { @folder = _1 }
-        parser.on("-h", "--help", "Print this help") { @help = true }
+        parser.on("--out FOLDER", "Where the JSON, CSV and HTML go [tmp/bench/DATE-TIME]")
       end
 
       def flag(field) = "--#{field.name.to_s.tr("_", "-")}"
@@ -59,9 +44,11 @@ module Oncilla
         plain ? "#{field.summary} [#{field.type.show(field.default)}]" : field.summary
       end
 
-      def parse(parser)
-        path, *more = Flags.parse(parser, @argv, subcommand: "bench")
-        more.empty? ? path : raise(ConfigError, "#{more.first}: one plan at a time. Lists take commas, as in 1,10,50.")
+      def perform(words)
+        path, another = words
+        raise ConfigError, "#{another}: one plan at a time. Lists take commas, as in 1,10,50." if another
+
+        path&.match?(/\.json\z/i) ? show(path.to_s) : measure(plan(path))
       end
 
       def plan(path)
@@ -69,14 +56,14 @@ module Oncilla
         flags = flag_values
         values[:servers] &&= values[:servers].map { |entry| entry.except(*flags.slice(:workers, :threads).keys) }.uniq
         values.merge!(flags) { |_, kept, given| given.is_a?(Hash) ? kept.merge(given) : given }
-        commands = @commands.map { |command| Bench::Types.at("--command") { Bench::Types::SERVER.parse({ command: }) } }
+        commands = @commands.map { |command| Config::Types.at("--command") { Bench::Types::SERVER.parse({ command: }) } }
         Bench::Plan.new(commands:, **values)
       end
 
       def flag_values
         @texts.to_h do |field, texts|
           several = field.type.is_a?(Bench::Types::List) || field.type.is_a?(Bench::Types::Pairs)
-          [field.name, Bench::Types.at(flag(field)) { field.type.parse(several ? texts : texts.last) }]
+          [field.name, Config::Types.at(flag(field)) { field.type.parse(several ? texts : texts.last) }]
         end
       end
 
@@ -84,13 +71,13 @@ module Oncilla
         raise ConfigError, "results take no flag but --out. To measure, name a plan." if (@texts.keys + @commands).any?
 
         results = Bench::Results.read(path)
-        folder = @folder
+        folder = @options[:out]
         deliver(results, folder && Bench::Output.new(folder, source: path))
       end
 
       def measure(plan)
         session = Bench::Session.new(plan, env: @env)
-        output = Bench::Output.new(@folder || Time.now.strftime("tmp/bench/%F-%H%M%S"))
+        output = Bench::Output.new(@options[:out] || Time.now.strftime("tmp/bench/%F-%H%M%S"))
         begin
           session.run(@err)
         ensure

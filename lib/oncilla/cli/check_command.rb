@@ -61,7 +61,7 @@ module Oncilla
         @log.info("The configuration is valid#{", with the warnings above" if warnings.any?}.")
       end
 
-      # Differences and cautions are left out, since the lines that have not run may change them.
+      # Differences and warnings are left out, since the lines that have not run may change them.
       def report_part(loader, position)
         list(Config::Settings.new(loader.layers, files: loader.paths))
         loader.layers.flat_map(&:warnings).each { |warning| @log.warn(warning) }

@@ -87,9 +87,8 @@ module Oncilla
         word = words.fetch(0)
         return word if COMMANDS.key?(word)
 
-        nearest = Config::Spelling.nearest(word.scrub, COMMANDS.keys)
-        raise ConfigError,
-              "`#{word}` is not a command. #{nearest ? "Did you mean `#{nearest}`?" : "--help lists them."}"
+        remedy = Config::Spelling.suggestion(word.scrub, COMMANDS.keys) || "--help lists them."
+        raise ConfigError, "`#{word}` is not a command. #{remedy}"
       end
     end
   end

@@ -4,8 +4,7 @@ module Oncilla
   module CLI
     # The commands beside serving. Each is loaded only when it is asked for, so a server carries none of them.
     #
-    # `oncilla report` is ReportCommand in report_command.rb. Its `new(argv, env:, out:, err:).run` returns the exit
-    # status, or raises an Oncilla::Error.
+    # `oncilla report` is ReportCommand in report_command.rb, and so on.
     # @api private
     module Subcommands
       SUMMARIES = {

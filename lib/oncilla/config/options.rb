@@ -172,8 +172,8 @@ module Oncilla
 
       section "Control"
       option :activate_control_app, shorthand.new(:activate_control_app, "URL and keywords"),
-             "Sets control_url and the other control settings", setting: nil,
-             note: "[Control](control.md) lists the keywords"
+             "Sets control_url and the other control settings",
+             setting: nil, note: "[Control](control.md) lists the keywords"
       option :control_url, Shorthands::CONTROL_URL, "Address of the control app, or auto for a private socket"
       option :control_token, Types::Token.new, "Token that the control app asks for",
              note: "By default, a random one. With `none`, it asks for none"
@@ -229,7 +229,8 @@ module Oncilla
       section "Timeouts"
       option :first_data_timeout, timeout, "Time for a request's whole head to arrive (408)", default: 30
       option :body_timeout, timeout, "Longest silence within a request body (408)", default: 30
-      option :persistent_timeout, Types::Words.new(timeout, { "0" => 0.001 }), "Time a kept-alive connection may stay idle",
+      option :persistent_timeout, Types::Words.new(timeout, { "0" => 0.001 }),
+             "Time a kept-alive connection may stay idle",
              default: 95, puma_variables: %w[PUMA_PERSISTENT_TIMEOUT],
              note: "Keep it above your balancer's idle time. Puma's default is 65s"
       option :write_timeout, timeout, "Time a client may take none of a response", default: 60

@@ -49,7 +49,7 @@ module Oncilla
           { binds: Types::Address.new.of("ssl", host, port, given) }
         end
 
-        def set_remote_address(value = :socket) # rubocop:disable Naming/AccessorMethodName
+        def set_remote_address(value = :socket)
           version = value[:proxy_protocol] if value.is_a?(Hash) && !value.key?(:header)
           return { remote_address: Types::RemoteAddress.new.parse(value), proxy_protocol: false } unless version
 

@@ -15,8 +15,8 @@ module Oncilla
       def initialize(reader, max_routes: Routes::LIMIT)
         @reader = reader
         @by_route = Routes.new(max_routes)
-        @pools = {}
-        @gated = {}
+        @plain_pools = {}
+        @with_admission = {}
         @lowest_sample = 1
         reader.each { |record| add(record) }
         @all = @by_route.ranked.each_with_object(Group.new) { |(_, group), all| all.merge(group) }
@@ -40,7 +40,7 @@ module Oncilla
 
       # The means under each thread ceiling, apart for admission off and on.
       def thread_counts
-        rows = { false => @pools, true => @gated }.flat_map do |admission, by_threads|
+        rows = { false => @plain_pools, true => @with_admission }.flat_map do |admission, by_threads|
           by_threads.map { |threads, totals| { threads:, admission:, requests: totals.count.round, **totals.figures } }
         end
         rows.sort_by { |row| [row[:threads], row[:admission] ? 1 : 0] }
@@ -68,7 +68,7 @@ module Oncilla
       def add(record)
         long_stream = filter.long_stream?(record)
         @by_route[record.route].add(record, long_stream)
-        by_threads = record.admission? ? @gated : @pools
+        by_threads = record.admission? ? @with_admission : @plain_pools
         (by_threads[record.threads] ||= Totals.new).add(record) if record.ran? && !long_stream
         @lowest_sample = record.sample if record.sample < @lowest_sample
         widen_period(record.time)

@@ -1,10 +1,10 @@
 # frozen_string_literal: true
 
 require_relative "decoder"
+require_relative "deduplicator"
 require_relative "filter"
 require_relative "record"
 require_relative "sources"
-require_relative "twins"
 
 module Oncilla
   module Report
@@ -37,11 +37,11 @@ module Oncilla
         return enum_for(:each) unless block_given?
 
         reset
-        twins = Twins.new
+        deduplicator = Deduplicator.new
         each_batch do |lines|
           Decoder.call(lines).each do |fields|
             record = record_of(fields)
-            yield record if record && wanted?(record, twins)
+            yield record if record && wanted?(record, deduplicator)
           end
         end
         raise Error, why_empty if @given.zero?
@@ -98,10 +98,10 @@ module Oncilla
         nil
       end
 
-      def wanted?(record, twins)
+      def wanted?(record, deduplicator)
         if !filter.match?(record)
           @filtered += 1
-        elsif twins.seen?(record)
+        elsif deduplicator.seen?(record)
           @duplicates += 1
         else
           @given += 1

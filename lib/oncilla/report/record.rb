@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "restoration"
+require_relative "normalizer"
 
 module Oncilla
   module Report
@@ -14,11 +14,11 @@ module Oncilla
       TIME = /\A\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z\z/
       private_constant :LARGEST, :TIME
 
-      # Takes a parsed line. Returns nil unless it is whole, so that no reader has to doubt a field's type.
+      # Takes a parsed line. Returns nil unless it is valid, so that no reader has to doubt a field's type.
       # @api private
       def self.from(fields)
         record = new(fields)
-        record.whole? ? record : new(Restoration.call(fields)).then { |restored| restored if restored.whole? }
+        record.valid? ? record : new(Normalizer.call(fields)).then { |normal| normal if normal.valid? }
       end
 
       # When the request ended: ISO 8601 text in UTC, which sorts as the times do.
@@ -61,7 +61,7 @@ module Oncilla
       def fingerprint = [time, worker, duration_ms, queue_ms, app_ms, cpu_ms].hash
 
       # @api private
-      def whole? = text_valid? && threads.is_a?(Integer) && timings_present? && numbers_valid?
+      def valid? = text_valid? && threads.is_a?(Integer) && timings_present? && numbers_valid?
 
       private
 

@@ -25,7 +25,7 @@ module Oncilla
 
       def [](route)
         name = route || UNKNOWN
-        @groups[name] || admit(name)
+        @groups[name] || add_route(name)
       end
 
       def folded? = @others.requests.positive?
@@ -38,7 +38,7 @@ module Oncilla
 
       private
 
-      def admit(name)
+      def add_route(name)
         fold if @groups.size >= limit
         @groups[name] = Group.new
       end

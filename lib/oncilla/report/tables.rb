@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "uri"
+
 require_relative "table"
 
 module Oncilla
@@ -7,7 +9,6 @@ module Oncilla
     # An Analysis in words and formatted numbers, the same for the terminal and for the page.
     # @api private
     class Tables
-      UNKNOWN = "-"
       LEGEND = "Times are means in ms. Response is run (holding the GVL) + idle (I/O and other waits) + stall " \
                "(waiting for the GVL), and the queue comes before it. I/O is idle / (run + idle)."
       TIMES = {
@@ -15,10 +16,9 @@ module Oncilla
         "Idle" => :average_idle_ms, "Stall" => :average_stall_ms, "CPU" => :average_cpu_ms, "GC" => :average_gc_ms
       }.freeze
       FIGURES = ["Requests", *TIMES.keys, "I/O"].freeze
-      # The server writes none of these, but a log may have been through other hands.
-      UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/
 
-      def self.label(route) = route.gsub(UNPRINTABLE) { |mark| mark.bytes.map { |byte| format("%%%02X", byte) }.join }
+      # The server escapes a route in this way too, but a log may have been edited.
+      def self.label(route) = route.gsub(Format::UNPRINTABLE) { |mark| URI.encode_www_form_component(mark) }
 
       # The routes that are shown.
       attr_reader :top_routes
@@ -38,7 +38,7 @@ module Oncilla
       def summary
         figures = @analysis.summary
         means = TIMES.slice("Response", "Queue", "Stall", "GC").to_h do |name, key|
-          ["Mean #{name == "GC" ? name : name.downcase}", figures[key] ? "#{time(figures[key])} ms" : UNKNOWN]
+          ["Mean #{name == "GC" ? name : name.downcase}", figures[key] ? "#{time(figures[key])} ms" : Format::NONE]
         end
         { "Requests" => count(figures[:requests]), "Errors (5xx)" => count(figures[:errors]),
           "I/O, stall excluded" => percentage(figures[:io_percentage]), **means }
@@ -75,13 +75,13 @@ module Oncilla
         [count(row[:requests]), *TIMES.values.map { |key| time(row[key]) }, percentage(row[:io_percentage])]
       end
 
-      def count(number) = number.to_s.gsub(/(?<=\d)(?=(\d{3})+(?!\d))/, ",")
+      def count(number) = Format.thousands(number)
 
-      def percentage(number) = number ? format("%.1f%%", number) : UNKNOWN
+      def percentage(number) = number ? format("%.1f%%", number) : Format::NONE
 
       # One decimal would show a fast app as all zeros.
       def time(number)
-        return UNKNOWN unless number
+        return Format::NONE unless number
 
         number.positive? && number < 1 ? format("%.2f", number) : count(format("%.1f", number))
       end

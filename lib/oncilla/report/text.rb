@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "grid"
 require_relative "tables"
 
 module Oncilla
@@ -18,20 +17,19 @@ module Oncilla
       def to_s
         overall = [@tables.bands, @tables.routes, @tables.thread_counts].map { |table| draw(table, table.title) }
         by_route = @tables.route_bands.map { |table| draw(table, "Bands of #{table.title}") }
-        prose = [*@analysis.notes.map { |note| "Note: #{note}" }, Tables::LEGEND].map { |text| Grid.wrap(text) }
+        prose = [*@analysis.notes.map { |note| "Note: #{note}" }, Tables::LEGEND].map { |text| Format.wrap(text) }
         "#{[summary, *prose, *overall, *by_route].compact.join("\n\n")}\n"
       end
 
       private
 
       def summary
-        rows = @tables.summary.to_a
-        "#{@tables.period}\n\n#{Grid.draw([], rows)}"
+        [@tables.period, "", *Format.columns(@tables.summary.to_a).map { |line| " #{line}" }].join("\n")
       end
 
       def draw(table, title)
         rows = table.rows.map { |name, *figures| [shorten(name.to_s), *figures] }
-        "#{title}\n#{Grid.draw(table.headings, rows)}" if rows.any?
+        Table.new(title, table.headings, rows).to_s if rows.any?
       end
 
       # Routes differ at either end. The title of a route's bands has all of it.

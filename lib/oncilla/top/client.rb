@@ -3,31 +3,35 @@
 require "io/wait"
 
 require_relative "../base/clock"
+require_relative "../base/format"
 require_relative "../base/system_error"
 require_relative "../control/socket_directory"
 require_relative "../control/top_protocol"
 
 module Oncilla
   module Top
-    # Finds the sockets in a folder, and reads their answers within a time limit.
+    # Finds the sockets in a directory, and reads their answers within a time limit.
     # @api private
     class Client
       PIECE = 64 * 1024
       LAST_LINE = /^\{"kind":"end".*\n\z/n
       RETRY_PAUSE = 0.02
 
+      # A field of an answer that holds a tag, a path or a frame, made safe to show.
+      def self.text(field) = Format.printable(Control::TopProtocol.unpack(field))
+
       attr_reader :timeout
 
-      def initialize(folder, timeout:)
-        @folder = folder
+      def initialize(directory, timeout:)
+        @directory = directory
         @timeout = timeout
       end
 
-      def path = @folder.path
+      def path = @directory.path
 
       def entries
-        @folder.check
-        @folder.entries
+        @directory.check
+        @directory.entries
       rescue Errno::ENOENT
         []
       rescue SystemCallError, Control::SocketDirectory::Unsafe => e
@@ -35,7 +39,7 @@ module Oncilla
                      "Run this as the server's user, and give the server's `top_dir` with --dir."
       end
 
-      def servers = entries.select { |entry| entry.role == "server" && @folder.listening?(entry) }.sort_by(&:pid)
+      def servers = entries.select { |entry| entry.role == "server" && @directory.listening?(entry) }.sort_by(&:pid)
 
       # Waits for the block to give something, since a server has no socket during the `exec` of a restart.
       def retrying
@@ -50,7 +54,7 @@ module Oncilla
 
       # The answer's lines, by kind. Nil if it does not come whole and in time.
       def ask(entry, question = "")
-        converse(@folder.connect(entry), question)
+        converse(@directory.connect(entry), question)
       rescue SystemCallError, IOError
         nil
       end

@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "client"
-require_relative "text"
 
 module Oncilla
   module Top
@@ -45,7 +44,7 @@ module Oncilla
       def describe(entry)
         answer = @client.ask(entry) or return "does not answer"
 
-        "#{Text.unpack(answer.dig("server", 0, :tag))}, up #{Text.duration(answer.dig("end", 0, :uptime) / 1e6)}"
+        "#{Client.text(answer.dig("server", 0, :tag))}, up #{Format.duration(answer.dig("end", 0, :uptime) / 1e6)}"
       end
     end
   end

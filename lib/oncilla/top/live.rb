@@ -17,9 +17,9 @@ module Oncilla
         @sampler = sampler
         @screen = screen
         @interval = interval
-        @news = Queue.new
-        @hurry = Inbox.new
-        @wakened, @waker = IO.pipe
+        @snapshots = Queue.new
+        @sample_now = Inbox.new
+        @wake_reader, @wake_writer = IO.pipe
         @quit = false
         @view = View.new(sampler.snapshot)
       end
@@ -29,51 +29,51 @@ module Oncilla
         thread = Thread.new { loop { sample } }
         thread.name = "oncilla top sampler"
         begin
-          @screen.open { turn until @quit }
+          @screen.open { step until @quit }
         rescue EOFError, Errno::EIO
           nil # The terminal has gone.
         ensure
           Signal.trap("WINCH", former)
           thread.kill&.join
-          [@hurry, @wakened, @waker].each(&:close)
+          [@sample_now, @wake_reader, @wake_writer].each(&:close)
         end
       end
 
       private
 
-      def wake = @waker.write_nonblock(".", exception: false)
+      def wake = @wake_writer.write_nonblock(".", exception: false)
 
       def sample
-        @hurry.take(timeout: @interval)
-        @news << @sampler.snapshot(backtraces: @view.opened)
+        @sample_now.take(timeout: @interval)
+        @snapshots << @sampler.snapshot(backtraces: @view.opened)
       rescue StandardError => e
-        @news << e
+        @snapshots << e
       ensure
         wake
       end
 
-      def turn
-        height, width = @screen.room
+      def step
+        height, width = @screen.size
         lines, marked = @view.frame(height, width)
         @screen.draw(lines, marked:, footer: @view.footer)
-        ready, = IO.select([@screen.input, @wakened])
-        @wakened.read_nonblock(1024, exception: false)
-        take(@news.pop) until @news.empty?
+        ready, = IO.select([@screen.input, @wake_reader])
+        @wake_reader.read_nonblock(1024, exception: false)
+        take(@snapshots.pop) until @snapshots.empty?
         press(@screen.keys, height) if ready&.include?(@screen.input)
       end
 
-      def take(news)
-        case news
-        when Sampler::Silent then @view.trouble = "The server does not answer. These figures are old.  q quit"
-        when StandardError then raise news
-        else @view.update(news)
+      def take(result)
+        case result
+        when Sampler::Silent then @view.problem = "The server does not answer. These figures are old.  q quit"
+        when StandardError then raise result
+        else @view.update(result)
         end
       end
 
       def press(keys, height)
         opened = @view.opened
         keys.each { |key| @view.press(key, height) }
-        @hurry.post(:sample) unless @view.opened == opened
+        @sample_now.post(:sample) unless @view.opened == opened
         @quit = keys.intersect?(QUIT)
       end
     end

@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
-require "terminal-table"
-
-require_relative "text"
+require_relative "../base/format"
 
 module Oncilla
+  # `oncilla top`. A serving process never loads it.
   module Top
     # A snapshot as lines of text. The tables fit 80 columns.
     # @api private
@@ -12,11 +11,9 @@ module Oncilla
       WORKER_HEADINGS = %w[# PID STATE SAT QUEUE THREADS CONNS REQ/S RUN IDLE STALL MEMORY].freeze
       REQUEST_HEADINGS = %w[ID # AGE REQUEST].freeze
       LONGEST_REQUEST = 200
-      STYLE = { border_top: false, border_bottom: false, border_x: "", border_y: "", border_i: "",
-                padding_left: 0, padding_right: 1 }.freeze
 
       def self.backtrace(request)
-        ["#{request[:id]} has run for #{Text.duration(request[:age_seconds])}: #{request[:method]} #{request[:path]}",
+        ["#{request[:id]} has run for #{Format.duration(request[:age_seconds])}: #{request[:method]} #{request[:path]}",
          *request[:backtrace].map { |frame| "    #{frame}" }]
       end
 
@@ -33,17 +30,22 @@ module Oncilla
 
       def title
         tag = " [#{@snapshot[:tag]}]" unless @snapshot[:tag].empty?
-        "Oncilla #{@snapshot[:version]}#{tag}, pid #{@snapshot[:pid]}, up #{Text.duration(@snapshot[:uptime_seconds])}"
+        uptime = Format.duration(@snapshot[:uptime_seconds])
+        "Oncilla #{@snapshot[:version]}#{tag}, pid #{@snapshot[:pid]}, up #{uptime}"
       end
 
       def worker_table = table(WORKER_HEADINGS, @workers.map { |worker| worker_row(worker) }, left: [2])
 
       def worker_row(worker)
-        [worker[:index], worker[:pid] || Text::NONE, state(worker), Text.percent(worker[:saturation]), worker[:queued],
-         worker.values_at(:busy, :threads, :ceiling).join("/"), worker[:connections],
-         Text.rate(worker[:requests_per_second]), *%i[run idle stall].map { Text.percent(worker.dig(:gvl, _1)) },
-         Text.mebibytes(worker[:memory_bytes])]
+        [worker[:index], worker[:pid] || Format::NONE, state(worker), Format.percent(worker[:saturation]),
+         worker[:queued], worker.values_at(:busy, :threads, :ceiling).join("/"), worker[:connections],
+         rate(worker[:requests_per_second]), *%i[run idle stall].map { Format.percent(worker.dig(:gvl, _1)) },
+         mebibytes(worker[:memory_bytes])]
       end
+
+      def rate(value) = value&.then { format(value < 100 ? "%.1f" : "%.0f", value) } || Format::NONE
+
+      def mebibytes(bytes) = bytes ? "#{bytes.fdiv(1 << 20).round}MiB" : Format::NONE
 
       def state(worker)
         return "stuck" if worker[:stuck]
@@ -65,17 +67,15 @@ module Oncilla
         return ["No requests are #{silent_pids.empty? ? "running" : "known"}."] if @requests.empty?
 
         rows = @requests.map do |request|
-          [request[:id], request[:worker], Text.duration(request[:age_seconds]),
-           Text.shorten("#{request[:method]} #{request[:path]}", LONGEST_REQUEST)]
+          [request[:id], request[:worker], Format.duration(request[:age_seconds]),
+           shorten("#{request[:method]} #{request[:path]}")]
         end
         table(REQUEST_HEADINGS, rows, left: [0, 3])
       end
 
-      def table(headings, rows, left:)
-        table = ::Terminal::Table.new(rows: [headings, *rows], style: STYLE)
-        (headings.each_index.to_a - left).each { |column| table.align_column(column, :right) }
-        table.to_s.lines.map(&:rstrip)
-      end
+      def shorten(text) = text.size > LONGEST_REQUEST ? "#{text[0, LONGEST_REQUEST - 3]}..." : text
+
+      def table(headings, rows, left:) = Format.columns([headings, *rows], left:, gap: " ")
     end
   end
 end

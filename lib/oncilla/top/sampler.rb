@@ -2,7 +2,6 @@
 
 require_relative "client"
 require_relative "rates"
-require_relative "text"
 
 module Oncilla
   module Top
@@ -22,11 +21,11 @@ module Oncilla
       end
 
       # Reads the scoreboard alone, to give the next snapshot its rates.
-      def prime = read_board
+      def prime = read_scoreboard
 
       # `backtraces` is "all", or a request's id.
       def snapshot(backtraces: nil)
-        board, server = read_board
+        board, server = read_scoreboard
         workers = rows(server).map { |row| worker(row) }
         answers = workers.map { |each| Thread.new { ask_worker(board, each[:pid], backtraces) } }.map(&:value)
         {
@@ -38,10 +37,10 @@ module Oncilla
 
       private
 
-      def read_board
+      def read_scoreboard
         found = @client.retrying { ask_server }
         unless found
-          raise Silent, "server #{@pid} gave no answer within #{Text.duration(@client.timeout)} (--timeout). " \
+          raise Silent, "server #{@pid} gave no answer within #{Format.duration(@client.timeout)} (--timeout). " \
                         "It may be suspended or restarting."
         end
 
@@ -58,8 +57,8 @@ module Oncilla
       end
 
       def identity(server)
-        { pid: @pid, version: Text.safe(server.dig("server", 0, :version)),
-          tag: Text.unpack(server.dig("server", 0, :tag)), uptime_seconds: uptime(server).round(3) }
+        { pid: @pid, version: Format.printable(server.dig("server", 0, :version)),
+          tag: Client.text(server.dig("server", 0, :tag)), uptime_seconds: uptime(server).round(3) }
       end
 
       def uptime(server) = server.dig("end", 0, :uptime) / 1e6
@@ -95,8 +94,8 @@ module Oncilla
 
       def request(worker, fields, lag)
         { id: "#{worker[:pid]}-#{fields[:serial]}", worker: worker[:index], age_seconds: (fields[:age] + lag).round(6),
-          method: Text.unpack(fields[:method]), path: Text.unpack(fields[:path]),
-          backtrace: fields[:backtrace]&.map { |frame| Text.unpack(frame) } }.compact
+          method: Client.text(fields[:method]), path: Client.text(fields[:path]),
+          backtrace: fields[:backtrace]&.map { |frame| Client.text(frame) } }.compact
       end
     end
   end

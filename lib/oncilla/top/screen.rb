@@ -33,7 +33,7 @@ module Oncilla
       end
 
       # The rows above the footer, and the columns. Some terminals, such as a container's at first, report no size.
-      def room
+      def size
         rows, columns = @output.winsize
         rows.positive? && columns.positive? ? [rows - 1, columns] : [USUAL_ROWS - 1, USUAL_COLUMNS]
       end
@@ -42,7 +42,7 @@ module Oncilla
 
       # The footer takes the last row. It and the line at `marked` are shown in reverse.
       def draw(lines, footer:, marked: nil)
-        rows, columns = room
+        rows, columns = size
         shown = Array.new(rows) { |row| paint(lines.fetch(row, ""), columns, row == marked) }
         @output.write("\e[H#{[*shown, paint(footer, columns, true)].join("\r\n")}")
         @output.flush

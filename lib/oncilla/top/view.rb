@@ -16,7 +16,7 @@ module Oncilla
       # The id of the request whose backtrace is open.
       attr_reader :opened
       # Why the last snapshot is out of date.
-      attr_writer :trouble
+      attr_writer :problem
 
       def initialize(snapshot)
         @picked = @opened = @traced = nil
@@ -27,7 +27,7 @@ module Oncilla
       def update(snapshot)
         @snapshot = snapshot
         @page = Page.new(snapshot).lines
-        @trouble = nil
+        @problem = nil
         @traced = requests.find { |request| request[:id] == @opened && request[:backtrace] } || @traced
       end
 
@@ -49,7 +49,7 @@ module Oncilla
         [lines.drop(@scroll).take(height), (picked_line&.then { |line| line - @scroll } unless @opened)]
       end
 
-      def footer = @trouble || (@opened ? BACKTRACE_HINT : PAGE_HINT)
+      def footer = @problem || (@opened ? BACKTRACE_HINT : PAGE_HINT)
 
       private
 

@@ -86,7 +86,7 @@ class BenchPlanTest < Minitest::Test
     "paths: http://example.test/" => %r{paths: path: .* is not a path. Start it with /},
     "paths: [{body: x}]" => /has no `path`/,
     'headers: {Cookie: "secret\r\nX: y"}' => /\A(?!.*secret).*Cookie holds a control character/,
-    "servers: pumma" => /Did you mean puma\?/,
+    "servers: pumma" => /Did you mean `puma`\?/,
     "servers: [puma, {name: puma, config: quiet}]" => /in the plan twice/,
     "servers: [{name: falcon, config: x}]" => /falcon has no config file/,
     "think: 1\nrate: 5" => /exclude each other/,

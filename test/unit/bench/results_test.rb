@@ -35,7 +35,7 @@ class BenchResultsTest < Minitest::Test
 
   def test_the_csv_has_a_row_for_each_measurement_and_no_formula
     results = results_of({ "=1+1, \"x\"" => cell(5, 7, failures: { read: 3 }) })
-    rows = CSV.parse(Oncilla::Bench::Sheet.new(results).to_s, headers: true)
+    rows = CSV.parse(Oncilla::Bench::CsvExport.new(results).to_s, headers: true)
 
     assert_equal([["'=1+1, \"x\"", "5", "3", "0"], ["'=1+1, \"x\"", "7", "3", "0"]],
                  rows.map { |row| row.values_at("setup", "rate", "failed_read", "failed_status") })

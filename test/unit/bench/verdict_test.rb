@@ -13,7 +13,7 @@ class BenchVerdictTest < Minitest::Test
 
     assert_equal ["", "best"], standings(tables)
     assert_equal ["Best rate: b.", ["# config/x.rb", "workers b"], []],
-                 [tables.conclusion, tables.config, tables.cautions]
+                 [tables.conclusion, tables.config, tables.warnings]
   end
 
   def test_overlapping_repeats_tie_and_less_memory_decides
@@ -65,13 +65,13 @@ class BenchVerdictTest < Minitest::Test
       { load_cpus_used: 0.6, cpu_ms_per_request: 13 } => /competed for processors with a\./,
       { mean_ms: 10 } => /Most connections got no answer from a/,
       { failures: { unsent: 4 } } => /Users ran out/ }.each do |figures, warning|
-      cautions = tables_of({ "a" => cell(100, 100, **figures), "b" => cell(100, 100) }).cautions
+      warnings = tables_of({ "a" => cell(100, 100, **figures), "b" => cell(100, 100) }).warnings
 
-      assert_equal 1, cautions.size
-      assert_match warning, cautions.first
+      assert_equal 1, warnings.size
+      assert_match warning, warnings.first
     end
-    assert_match(/fewer requests/, tables_of({ "a" => cell(100, 100) }, requests: 1001).cautions.first)
-    assert_match(/One repeat/, tables_of({ "a" => cell(100) }).cautions.first)
+    assert_match(/fewer requests/, tables_of({ "a" => cell(100, 100) }, requests: 1001).warnings.first)
+    assert_match(/One repeat/, tables_of({ "a" => cell(100) }).warnings.first)
   end
 
   private

@@ -62,8 +62,8 @@ class ReportCommandTest < Minitest::Test
     report(input: log_of(log_line * 1000), err: pipe)
     report(path, err: quiet)
 
-    assert_match(/Reading \|.*\| \d+%.*\r +\r\z/m, file.string)
-    assert_match(/Reading \|/, pipe.string)
+    assert_match(/Reading \|.*\| \d+%.*\r\e\[K\z/m, file.string)
+    assert_match(/Reading \d/, pipe.string)
     assert_empty quiet.string
   end
 

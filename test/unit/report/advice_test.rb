@@ -21,7 +21,7 @@ class AdviceTest < Minitest::Test
     assert_equal([1, 1.29, 1.43, 1.51, 1.56], advice["table"].first(5).map { _1["speedup"].round(2) })
     assert_equal({ "threads" => 2, "speedup" => 1.2903, "gain" => 0.2903 }, advice["table"][1])
     assert_equal [4, 1.8182], advice.values_at("threads", "limit")
-    assert_match(/\| +4 \| +1\.51 \| +5\.7% \|.*The limit is 1\.82.*^Use 4 threads\./m, text("45"))
+    assert_match(/^ 4 +1\.51 +5\.7%$.*The limit is 1\.82.*^Use 4 threads\./m, text("45"))
   end
 
   def test_the_answer_is_the_last_count_that_gains_5_percent

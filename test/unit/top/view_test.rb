@@ -40,7 +40,7 @@ class TopViewTest < Minitest::Test
   end
 
   def test_durations_never_round_up_into_the_next_unit
-    shown = [0.9999, 59.99, 3599.9, 86_399, 90_000].map { Oncilla::Top::Text.duration(_1) }
+    shown = [0.9999, 59.99, 3599.9, 86_399, 90_000].map { Oncilla::Format.duration(_1) }
 
     assert_equal %w[999ms 59.9s 59m59s 23h59m 1d01h], shown
   end

@@ -14,7 +14,7 @@ module Oncilla
       class << self
         # Its files are named from its own folder.
         def read(path)
-          values = Types.at(path) { Fields::RECORD.parse(parse(RubySource.read(path))) }
+          values = Config::Types.at(path) { Fields::RECORD.parse(parse(RubySource.read(path))) }
           values.merge(values.slice(:rackup, :gemfile).transform_values { File.expand_path(_1, File.dirname(path)) })
         rescue SystemCallError => e
           raise ConfigError, "cannot read #{path}: #{SystemError.reason(e)}."

@@ -24,7 +24,7 @@ module Oncilla
       def for_load = @load&.size || all
 
       # How many they have between them, or nil if they share none.
-      def contested
+      def shared
         server = @server
         load = @load
         return all unless server && load

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../../base/format"
 require_relative "../../config/thread_ceiling"
 require_relative "../servers"
 
@@ -51,7 +52,7 @@ module Oncilla
       # Rails sizes its database pool by RAILS_MAX_THREADS, and a smaller pool would be what is measured.
       def pool = threads == "auto" || server.is_a?(Servers::Falcon) ? Config::ThreadCeiling::AUTO : threads
 
-      def counted(count, noun) = count && "#{count} #{noun}#{"s" unless count == 1}"
+      def counted(count, noun) = count && Format.count(count, noun)
     end
   end
 end

@@ -3,6 +3,7 @@
 require_relative "../../config/spelling"
 require_relative "../../config/types/quantity"
 require_relative "../../config/types/simple"
+require_relative "../../config/types/words"
 
 module Oncilla
   module Bench
@@ -10,13 +11,6 @@ module Oncilla
     # @api private
     module Types
       Invalid = Config::Types::Invalid
-
-      # Runs the block, and names the place in any complaint.
-      def self.at(place)
-        yield
-      rescue Invalid => e
-        raise Invalid, "#{place}: #{e.message}"
-      end
 
       # One value or several. A flag separates them with commas.
       class List < Config::Types::Type
@@ -38,29 +32,31 @@ module Oncilla
         end
       end
 
-      # Keys, each with a type of its own.
+      # Keys, each with a type of its own. With a placeholder, a word alone stands for the first key.
       class Record < Config::Types::Type
-        def initialize(**types)
+        attr_reader :placeholder
+
+        def initialize(placeholder = nil, **types)
           super()
+          @placeholder = placeholder
           @types = types
         end
 
         def parse(value)
-          unless value.is_a?(Hash)
-            reject(value,
-                   "is not a set of keys. Write lines such as `#{@types.keys.first}: ...`.")
-          end
+          first = @types.keys.first
+          value = { first => value } if placeholder && !value.is_a?(Hash)
+          reject(value, "is not a set of keys. Write lines such as `#{first}: ...`.") unless value.is_a?(Hash)
           value.to_h do |key, item|
             name = trim(key).downcase.tr("-", "_").to_sym
-            [name, Types.at(name) { @types.fetch(name) { unknown(name) }.parse(item) }]
+            [name, Config::Types.at(name) { @types.fetch(name) { unknown(name) }.parse(item) }]
           end.compact
         end
 
         private
 
         def unknown(name)
-          nearest = Config::Spelling.nearest(name, @types.keys)
-          raise Invalid, "no such key. #{nearest ? "Did you mean `#{nearest}`?" : "Use #{@types.keys.join(", ")}."}"
+          remedy = Config::Spelling.suggestion(name, @types.keys) || "Use #{@types.keys.join(", ")}."
+          raise Invalid, "no such key. #{remedy}"
         end
       end
 
@@ -114,16 +110,9 @@ module Oncilla
         end
       end
 
-      # A count, or `auto`.
-      class Threads < Config::Types::Count
-        def initialize = super(min: 1)
-
-        def parse(value) = trim(value).delete_prefix(":").casecmp?("auto") ? "auto" : super
-      end
-
       COUNT = Config::Types::Count.new(min: 1)
       WORKERS = List.new(COUNT)
-      THREADS = List.new(Threads.new)
+      THREADS = List.new(Config::Types::Words.new(COUNT, { "auto" => "auto" }, named: "`auto`"))
       TEXT = Config::Types::Text.new("TEXT")
       NAME = Pattern.new("NAME", /\A[^\p{Cc}\p{Zl}\p{Zp}]+\z/, "a name. Use one line of visible text")
       CPUS = Pattern.new("CPUS", /\A\d{1,4}(-\d{1,4})?(,\d{1,4}(-\d{1,4})?)*\z/,
@@ -133,25 +122,12 @@ module Oncilla
       HEADERS = Pairs.new("NAME:VALUE", name: /\A[\w!#$%&'*+.^`|~-]+\z/, value: /\A[^\x00-\x08\x0a-\x1f\x7f]*\z/)
       VARIABLES = Pairs.new("NAME=VALUE", name: /\A[A-Za-z_]\w*\z/, value: /\A[^\x00]*\z/)
 
-      # A word alone, which stands for one key of a record, or the record in full.
-      class Entry < Record
-        attr_reader :placeholder
-
-        def initialize(placeholder, **types)
-          super(**types)
-          @placeholder = placeholder
-          @main_key = types.keys.first
-        end
-
-        def parse(value) = super(value.is_a?(Hash) ? value : { @main_key => value })
-      end
-
-      SERVER = Entry.new("NAME", name: NAME, label: NAME, command: TEXT, version_command: TEXT, workers: WORKERS,
-                                 threads: THREADS, config: TEXT, env: VARIABLES)
+      SERVER = Record.new("NAME", name: NAME, label: NAME, command: TEXT, version_command: TEXT, workers: WORKERS,
+                                  threads: THREADS, config: TEXT, env: VARIABLES)
       REQUEST_KEYS = { path: PATH, method: VERB, headers: HEADERS, body: TEXT,
                        status: Config::Types::Count.new(min: 200, max: 399) }.freeze
-      TRAFFIC = Entry.new("PATH", **REQUEST_KEYS, name: NAME,
-                                                  mix: List.new(Entry.new("PATH", **REQUEST_KEYS), commas: false))
+      TRAFFIC = Record.new("PATH", **REQUEST_KEYS, name: NAME,
+                                                   mix: List.new(Record.new("PATH", **REQUEST_KEYS), commas: false))
     end
   end
 end

@@ -35,6 +35,7 @@ module Oncilla
         in [:activate_control_app, *] then arguments.map { |argument| @binds.control(argument) }
         in [:stdout_redirect, out, err, String | Symbol => append] then [out, err, switch(append)]
         in [:workers | :threads | :min_threads | :max_threads | :max_io_threads, *] then counts(name, arguments)
+        in [:bind_to_activated_sockets, nil] then [false]
         in [_] if BARE.key?(name) then [BARE[name]]
         in [_, value] then [single(name, value)]
         else arguments
@@ -57,7 +58,6 @@ module Oncilla
         case [name, value]
         in [:max_keep_alive, Float::INFINITY] then nil
         in [:force_shutdown_after, -1] then :forever
-        in [:bind_to_activated_sockets, nil] then false
         in [:tag, Numeric | true | false] then value.to_s
         in [:custom_logger, _] then writer(value)
         in [_, Integer | Float] then number(name, value)

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../../base/format"
+
 module Oncilla
   module Report
     class Advice
@@ -45,16 +47,16 @@ module Oncilla
           threads = (BURST / (1 - @tally.io_fraction.to_f)).clamp(@threads + 1, @threads * LARGEST_STEP).round
           Verdict.new(name: :ceiling_binds, threads:, workers: @workers,
                       reason: "The thread ceiling binds: #{queue_against_goal("over")}, and for " \
-                              "#{percent(@tally.ceiling_share)} of that time the GVL was free. Raise the database " \
-                              "pool to #{threads} with it, since a wait for a connection looks like I/O.")
+                              "#{Format.percent(@tally.ceiling_share)} of that time the GVL was free. Raise the " \
+                              "database pool to #{threads} with it, since a wait for a connection looks like I/O.")
         end
 
         def add_workers
           workers = [(@workers * @tally.saturation / SATURATION_GOAL).round(6).ceil, @workers + 1].max
           Verdict.new(name: :gvl_binds, threads: @threads, workers:,
                       reason: "The GVL binds: #{queue_against_goal("over")}, and for " \
-                              "#{percent(1 - @tally.ceiling_share)} of that time the GVL was taken. Give each " \
-                              "worker a processor, or else run #{format("%g", workers.fdiv(@workers).round(2))} " \
+                              "#{Format.percent(1 - @tally.ceiling_share)} of that time the GVL was taken. Give " \
+                              "each worker a processor, or else run #{format("%g", workers.fdiv(@workers).round(2))} " \
                               "times the replicas. #{outlook(workers)}")
         end
 
@@ -71,8 +73,6 @@ module Oncilla
         end
 
         def saturation = format("%.2f", @tally.saturation)
-
-        def percent(share) = "#{(share * 100).round}%"
       end
     end
   end

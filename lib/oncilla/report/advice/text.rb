@@ -1,8 +1,6 @@
 # frozen_string_literal: true
 
-require "terminal-table"
-
-require_relative "../grid"
+require_relative "../table"
 
 module Oncilla
   module Report
@@ -17,7 +15,7 @@ module Oncilla
 
         def to_s
           parts = [@evidence&.then { measurements(_1.current) }, @advice.law&.then { amdahl(_1) }, conclusion,
-                   @evidence&.notes&.map { Grid.wrap(_1) }&.join("\n")]
+                   @evidence&.notes&.map { Format.wrap(_1) }&.join("\n")]
           "#{parts.compact.reject(&:empty?).join("\n\n")}\n"
         end
 
@@ -33,10 +31,9 @@ module Oncilla
 
         def amdahl(law)
           rows = @advice.table.map { |row| cells(law, row.fetch(:threads)) }
-          table = Terminal::Table.new(headings: %w[Threads Speedup Gain], rows:,
-                                      style: { border: :markdown, alignment: :right })
+          title = "Amdahl's law for #{format("%g", (law.io_fraction * 100).round(2))}% I/O"
           limit = law.limit.finite? ? format("The limit is %.2f", law.limit) : "There is no limit"
-          "Amdahl's law for #{format("%g", (law.io_fraction * 100).round(2))}% I/O:\n\n#{table}\n\n" \
+          "#{Table.new(title, %w[Threads Speedup Gain], rows)}\n\n" \
             "#{limit}, and the law's answer is #{count(law.threads, "thread")}."
         end
 
@@ -45,7 +42,7 @@ module Oncilla
         end
 
         def conclusion
-          [shortage, action, Grid.wrap(@advice.verdict.reason)].compact.join("\n")
+          [shortage, action, Format.wrap(@advice.verdict.reason)].compact.join("\n")
         end
 
         def shortage
@@ -67,7 +64,7 @@ module Oncilla
           end
         end
 
-        def count(number, noun) = "#{number} #{noun}#{"s" unless number == 1}"
+        def count(number, noun) = Format.count(number, noun)
       end
     end
   end

@@ -8,7 +8,7 @@ module Oncilla
   module Bench
     # The results as CSV, one row for each measurement.
     # @api private
-    class Sheet
+    class CsvExport
       FAILURES = %i[connect read write timeout status unsent silence crash].freeze
       COLUMNS = [:setup, :server, :workers, :threads, :path, :concurrency, :arrival_rate, :repeat, :requests, :seconds,
                  :rate, *Results::LATENCIES.map { |name| :"#{name}_ms" }, :cpu_ms_per_request, :pss_bytes,

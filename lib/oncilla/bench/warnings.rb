@@ -4,7 +4,7 @@ module Oncilla
   module Bench
     # What makes results less sure than they look.
     # @api private
-    class Cautions
+    class Warnings
       BUSY = 0.9
       # Of the processors that it shares with the server.
       GREEDY = 0.1

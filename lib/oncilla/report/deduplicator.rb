@@ -2,12 +2,12 @@
 
 module Oncilla
   module Report
-    # Pairs the lines that one request leaves in the GVL log and in the access log.
+    # Counts a request once, though it leaves a line in both the GVL log and the access log.
     #
     # Equal lines within one log are different requests: a fast server ends many in a millisecond. A line that has
-    # no twin yet is kept as 8 bytes in a bucket string, where a Set would take several times that.
+    # no match yet is kept as 8 bytes in a bucket string, where a Set would take several times that.
     # @api private
-    class Twins
+    class Deduplicator
       BUCKETS = 1 << 14
 
       def initialize

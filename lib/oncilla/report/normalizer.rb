@@ -7,13 +7,13 @@ module Oncilla
     # Undoes what a log collector does to a line that it parses and writes again: a time in another zone or
     # precision, and a count with a decimal point.
     # @api private
-    module Restoration
+    module Normalizer
       COUNTS = %i[status worker workers threads].freeze
       # A time without a zone could be in any, so it is not among these.
       ZONED_TIME = /\A\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:?\d\d)\z/
 
       class << self
-        # Returns the fields as the server wrote them. What cannot be restored stays as it is.
+        # Returns the fields as the server wrote them. What cannot be converted stays as it is.
         def call(fields) = fields.merge(fields.slice(*COUNTS).transform_values { count(_1) }, time: time(fields[:time]))
 
         private

@@ -1,0 +1,48 @@
+# frozen_string_literal: true
+
+module Oncilla
+  # Formats figures, tables and prose for the commands that people read: top, report, advise and bench.
+  # @api private
+  module Format
+    # Controls, line separators, and the invisible marks that reorder or hide text.
+    UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/
+    # Stands for a figure that nothing measured.
+    NONE = "-"
+
+    class << self
+      # Makes a client's bytes safe to show.
+      def printable(bytes)
+        String.new(bytes.to_s, encoding: Encoding::UTF_8)
+              .scrub { |invalid| invalid.b.dump.delete('"') }
+              .gsub(UNPRINTABLE) { |character| character.dump.delete('"') }
+      end
+
+      # One line for each row. The columns in `left` are aligned to the left, and the others to the right.
+      def columns(rows, left: [0], gap: "  ")
+        widths = rows.transpose.map { |column| column.map { |cell| cell.to_s.size }.max.to_i }
+        rows.map do |row|
+          cells = widths.map.with_index { |width, at| format("%*s", left.include?(at) ? -width : width, row[at]) }
+          cells.join(gap).rstrip
+        end
+      end
+
+      def wrap(text) = text.gsub(/(.{1,100})(?: |\z)/, "\\1\n").chomp
+
+      def count(number, noun) = "#{number} #{noun}#{"s" unless number == 1}"
+
+      def thousands(number) = number.to_s.gsub(/(?<=\d)(?=(\d{3})+(?!\d))/, ",")
+
+      def percent(share) = share ? "#{(share * 100).round}%" : NONE
+
+      def duration(seconds)
+        whole = seconds.floor
+        return "#{(seconds * 1000).floor}ms" if whole < 1
+        return format("%.1fs", seconds.floor(1)) if whole < 60
+        return format("%dm%02ds", whole / 60, whole % 60) if whole < 3600
+        return format("%dh%02dm", whole / 3600, whole / 60 % 60) if whole < 86_400
+
+        format("%dd%02dh", whole / 86_400, whole / 3600 % 24)
+      end
+    end
+  end
+end
