@@ -23,20 +23,20 @@ module Oncilla
     def initialize(stream)
       @stream = stream
       @started = Clock.now
-      @drawn_at = nil
+      @drawn_at = -Float::INFINITY
     end
 
     def visible? = @stream.respond_to?(:tty?) && @stream.tty?
 
     # Without a share done, it shows the time that has passed.
     def draw(title, share)
-      return if !visible? || @drawn_at&.then { |moment| Clock.now - moment < REDRAW_INTERVAL }
+      return if !visible? || Clock.now - @drawn_at < REDRAW_INTERVAL
 
       @drawn_at = Clock.now
       @stream.write("\r\e[K#{title} #{share ? gauge(share.clamp(0.0, 1.0)) : Format.duration(Clock.now - @started)}")
     end
 
-    def clear = (@stream.write("\r\e[K") if @drawn_at)
+    def clear = (@stream.write("\r\e[K") if @drawn_at.finite?)
 
     private
 

@@ -4,7 +4,6 @@ require "tmpdir"
 
 require_relative "shorthands"
 require_relative "table"
-require_relative "types/lifecycle"
 require_relative "types/logging"
 
 module Oncilla
@@ -259,7 +258,8 @@ module Oncilla
              default: 30, note: "Unlike in Puma, it also applies without workers"
       option :force_shutdown_after, force_after, "Time after which a stop raises in requests (503)",
              default: :forever, note: "Those that run on for 5s more are killed. `worker_shutdown_timeout` still holds"
-      option :shutdown_debug, Types::ShutdownDebug.new, "Log every thread's backtrace at a stop",
+      option :shutdown_debug, Types::Words.new(switch, { "on_force" => :on_force }),
+             "Log every thread's backtrace at a stop",
              default: false, note: "With `on_force: true`, only when `force_shutdown_after` interrupts a request"
       option :idle_timeout, Types::Optional.new(timeout), "Time without requests after which the server stops"
       option :stream_shutdown_grace, grace, "Time WebSockets get once other requests are done", default: 0

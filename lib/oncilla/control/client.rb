@@ -40,28 +40,24 @@ module Oncilla
 
       def exchange(action)
         query = @token&.then { |token| ERB::Util.url_encode(token) }
-        head, _, body = talking do |stream|
+        head, _, body = connected do |stream|
           stream.write("GET /#{action}#{"?token=#{query}" if query} HTTP/1.0\r\n\r\n")
           stream.read.to_s.b.partition("\r\n\r\n")
         end
         [head[%r{\AHTTP/1\.\d (\d{3}) }, 1], body.force_encoding(Encoding::UTF_8).scrub]
       end
 
-      def talking(&)
+      def connected
         socket = connect
         begin
-          within_timeout(socket, &)
+          Timeout.timeout(@timeout) { yield tls? ? secure(socket) : socket }
+        rescue Timeout::Error
+          raise Error, "the control app at #{@url} did not answer within #{@timeout}s. Try again, or raise --timeout."
+        rescue StandardError => e
+          raise Error, "the control app at #{@url} broke off: #{SystemError.reason(e)}. See the server's log."
         ensure
           socket.close
         end
-      end
-
-      def within_timeout(socket)
-        Timeout.timeout(@timeout) { yield tls? ? secure(socket) : socket }
-      rescue Timeout::Error
-        raise Error, "the control app at #{@url} did not answer within #{@timeout}s. Try again, or raise --timeout."
-      rescue StandardError => e
-        raise Error, "the control app at #{@url} broke off: #{SystemError.reason(e)}. See the server's log."
       end
 
       def tls? = @url.match?(/\A\s*(ssl|https):/i)

@@ -6,15 +6,15 @@ require_relative "../base/errors"
 
 module Oncilla
   module Control
-    # The directory of one user's sockets. Each is named PID-BOARD.ROLE, for the process that listens and its server's
-    # scoreboard, since a pid alone is unique neither among containers nor among the servers of one process.
+    # The directory of one user's sockets. Each is named PID-SERVER_ID.ROLE, since the pid of the process that
+    # listens is unique neither among containers nor among the servers of one process.
     # @api private
     class SocketDirectory
       # Another user could put a socket of their own in this directory.
       class Unsafe < Error; end
 
       NAME = /\A([1-9]\d{0,8})-(\h{8})\.(server|worker)\z/
-      Entry = Struct.new(:pid, :board, :role)
+      Entry = Struct.new(:pid, :server_id, :role)
       # The least that any system allows.
       LONGEST_ADDRESS = 103
       BACKLOG = 16
@@ -104,7 +104,7 @@ module Oncilla
 
       private
 
-      def name(entry) = "#{entry.pid}-#{entry.board}.#{entry.role}"
+      def name(entry) = "#{entry.pid}-#{entry.server_id}.#{entry.role}"
 
       def file(entry) = File.join(path, name(entry))
 

@@ -17,9 +17,11 @@ module Oncilla
       # Returns the values by key, as text, since Puma leaves a token of digits unquoted. Raises SystemCallError.
       def self.read(path)
         require "yaml"
-        document = YAML.parse(read_text(path))
-        pairs = document && document.root.is_a?(Psych::Nodes::Mapping) ? document.root.children.each_slice(2) : []
-        pairs.select { |pair| pair.all?(Psych::Nodes::Scalar) }.to_h { |key, value| [key.value, value.value] }
+        root = YAML.parse_stream(read_text(path)).children.first&.root
+        return {} unless root.is_a?(Psych::Nodes::Mapping)
+
+        pairs = root.children.each_slice(2).select { |pair| pair.all?(Psych::Nodes::Scalar) }
+        pairs.to_h { |key, value| [key.value, value.value] }
       rescue Psych::SyntaxError => e
         raise Error, "#{path}:#{e.line}: #{e.problem}. A state file is YAML. Name the file of `state_path`."
       end

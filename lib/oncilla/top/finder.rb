@@ -23,8 +23,8 @@ module Oncilla
       private
 
       def servers(pid)
-        boards = @client.entries.select { |entry| entry.pid == pid }.map(&:board)
-        @client.servers.select { |entry| pid.nil? || boards.include?(entry.board) }.uniq(&:pid)
+        server_ids = @client.entries.select { |entry| entry.pid == pid }.map(&:server_id)
+        @client.servers.select { |entry| pid.nil? || server_ids.include?(entry.server_id) }.uniq(&:pid)
       end
 
       def restarting?(pid)

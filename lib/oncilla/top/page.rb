@@ -43,7 +43,11 @@ module Oncilla
          mebibytes(worker[:memory_bytes])]
       end
 
-      def rate(value) = value&.then { format(value < 100 ? "%.1f" : "%.0f", value) } || Format::NONE
+      def rate(value)
+        return Format::NONE unless value
+
+        format(value < 100 ? "%.1f" : "%.0f", value)
+      end
 
       def mebibytes(bytes) = bytes ? "#{bytes.fdiv(1 << 20).round}MiB" : Format::NONE
 

@@ -12,11 +12,11 @@ module Oncilla
         @history = []
       end
 
-      # Takes the totals of each slot at this time. They outlive their worker, so only a new scoreboard resets them.
-      def record(board, time, totals)
-        @history.select! { |former, _, _| former == board }
+      # Takes the totals of each slot at this time. They outlive their worker, so only a new server id resets them.
+      def record(server_id, time, totals)
+        @history.select! { |former, _, _| former == server_id }
         @history.shift while @history.size > 1 && @history.fetch(1)[1] <= time - WINDOW
-        @history << [board, time, totals]
+        @history << [server_id, time, totals]
       end
 
       def requests_per_second(slot)

@@ -25,9 +25,9 @@ module Oncilla
 
       # `backtraces` is "all", or a request's id.
       def snapshot(backtraces: nil)
-        board, server = read_scoreboard
+        server_id, server = read_scoreboard
         workers = rows(server).map { |row| worker(row) }
-        answers = workers.map { |each| Thread.new { ask_worker(board, each[:pid], backtraces) } }.map(&:value)
+        answers = workers.map { |each| Thread.new { ask_worker(server_id, each[:pid], backtraces) } }.map(&:value)
         {
           **identity(server),
           workers: workers.zip(answers).map { |each, answer| each.merge(answering: !answer.nil?) },
@@ -44,15 +44,15 @@ module Oncilla
                         "It may be suspended or restarting."
         end
 
-        board, server = found
+        server_id, server = found
         totals = rows(server).to_h { |row| [row.fetch(:slot), row.slice(:requests, *Rates::GVL_STATES)] }
-        @rates.record(board, uptime(server), totals)
+        @rates.record(server_id, uptime(server), totals)
         found
       end
 
       def ask_server
         entries = @client.entries.select { |entry| entry.pid == @pid && entry.role == "server" }
-        entries.each { |entry| @client.ask(entry)&.then { |server| return [entry.board, server] } }
+        entries.each { |entry| @client.ask(entry)&.then { |server| return [entry.server_id, server] } }
         raise Error, "server #{@pid} has stopped." unless Control::SocketDirectory.alive?(@pid)
       end
 
@@ -73,12 +73,12 @@ module Oncilla
           gvl: @rates.gvl_split(slot) }
       end
 
-      def ask_worker(board, pid, backtraces)
+      def ask_worker(server_id, pid, backtraces)
         return unless pid
 
         backtrace = backtraces == "all" ? "all" : backtraces.to_s[/\A#{pid}-(\d+)\z/, 1]&.to_i
         question = Control::TopProtocol.line("requests", backtrace:)
-        @client.ask(Control::SocketDirectory::Entry.new(pid, board, "worker"), question)
+        @client.ask(Control::SocketDirectory::Entry.new(pid, server_id, "worker"), question)
       end
 
       # Workers answer at different moments, so every age is brought to that of the last answer.

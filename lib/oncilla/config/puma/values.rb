@@ -18,7 +18,8 @@ module Oncilla
                  first_data_timeout: ..YEAR, worker_boot_timeout: ..YEAR, worker_timeout: ..(10_000_000 * 86_400),
                  idle_timeout: ..YEAR, http_content_length_limit: ..(1 << 50), max_keep_alive: 1..(1 << 30) }.freeze
       # What these methods mean without an argument.
-      BARE = { force_shutdown_after: :forever, bind_to_activated_sockets: true, rack_url_scheme: nil }.freeze
+      BARE = { force_shutdown_after: :forever, bind_to_activated_sockets: true, shutdown_debug: true,
+               rack_url_scheme: nil }.freeze
       # Files give 0 to turn these off, though Puma takes it as no time at all.
       WAITS = %i[first_data_timeout worker_boot_timeout worker_check_interval].freeze
 
@@ -30,12 +31,10 @@ module Oncilla
 
       def rewrite(name, arguments)
         case [name, *arguments]
-        in [:bind | :control_url, String => url] then [@binds.url(url)]
-        in [:ssl_bind, host, port, Hash => options] then [host, @binds.port(port), @binds.tls_options(options)]
-        in [:activate_control_app, *] then arguments.map { |argument| @binds.control(argument) }
+        in [:bind | :control_url | :ssl_bind | :activate_control_app, *] then address(name, arguments)
         in [:stdout_redirect, out, err, String | Symbol => append] then [out, err, switch(append)]
         in [:workers | :threads | :min_threads | :max_threads | :max_io_threads, *] then counts(name, arguments)
-        in [:bind_to_activated_sockets, nil] then [false]
+        in [:shutdown_debug, *on, { on_force:, **nil }] then [shutdown_debug(on.fetch(0, true), on_force)]
         in [_] if BARE.key?(name) then [BARE[name]]
         in [_, value] then [single(name, value)]
         else arguments
@@ -43,6 +42,17 @@ module Oncilla
       end
 
       private
+
+      def address(name, arguments)
+        case [name, *arguments]
+        in [:bind | :control_url, String => url] then [@binds.url(url)]
+        in [:ssl_bind, host, port, Hash => options] then [host, @binds.port(port), @binds.tls_options(options)]
+        in [:activate_control_app, *] then arguments.map { |argument| @binds.control(argument) }
+        else arguments
+        end
+      end
+
+      def shutdown_debug(value, on_force) = switch(value) && (on_force ? :on_force : true)
 
       # A file may have computed them from a share of processors. Puma drops the fraction.
       def counts(name, values)

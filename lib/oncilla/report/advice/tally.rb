@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../totals"
+
 module Oncilla
   module Report
     class Advice
@@ -9,41 +11,38 @@ module Oncilla
 
       # The sums of the requests that were served under one Setup.
       # @api private
-      class Tally
-        attr_reader :setup, :requests, :newest
+      class Tally < Totals
+        attr_reader :setup, :newest
 
         def initialize(setup)
+          super()
           @setup = setup
-          @requests = 0
           @newest = ""
-          @run = @cpu = @idle = @stall = @queue = @ceiling = @saturation = 0.0
+          @ceiling = @saturation = 0.0
         end
 
         def add(record)
-          @requests += 1
+          super
           @newest = record.time if record.time > @newest
-          @queue += record.queue_ms
-          @run += record.run_ms.to_f
-          @cpu += record.cpu_ms.to_f
-          @idle += record.idle_ms.to_f
-          @stall += record.stall_ms.to_f
           @ceiling += record.ceiling_ms.to_f
           @saturation += record.saturation.to_f
         end
 
-        def io_fraction = (share(@idle, @run + @idle) if setup.measured)
+        def requests = count.round
 
-        def stall_ms = @stall / requests
+        def io_fraction = (super.to_f if setup.measured)
 
-        def queue_ms = @queue / requests
+        def stall_ms = stall / count
 
-        def saturation = @saturation / requests
+        def queue_ms = queue / count
+
+        def saturation = @saturation / count
 
         # The share of queue time in which the GVL was free, and only the ceiling kept a request from starting.
-        def ceiling_share = share(@ceiling, @queue)
+        def ceiling_share = share(@ceiling, queue)
 
         # The share of the time holding the GVL that was spent on a processor.
-        def processor_share = @run.zero? ? 1.0 : share(@cpu, @run)
+        def processor_share = run.zero? ? 1.0 : share(cpu, run)
 
         def to_h
           figures = { requests:, **setup.to_h.except(:measured), average_queue_ms: queue_ms.round(2),

@@ -24,8 +24,9 @@ module Oncilla
         def measurements(tally)
           setup = tally.setup
           stall = format(", stall %.1f ms", tally.stall_ms) if setup.measured
-          "#{count(tally.requests, "request")} on #{count(setup.workers, "worker")} of " \
-          "#{count(setup.threads, "thread")}, #{setup.admission ? "with GVL admission" : "as a plain pool"}\n" +
+          requests, workers, threads = { request: tally.requests, worker: setup.workers, thread: setup.threads }
+                                       .map { |noun, number| Format.count(number, noun.to_s) }
+          "#{requests} on #{workers} of #{threads}, #{setup.admission ? "with GVL admission" : "as a plain pool"}\n" +
             format("Means: queue %.1f ms%s, saturation %.2f", tally.queue_ms, stall, tally.saturation)
         end
 
@@ -34,7 +35,7 @@ module Oncilla
           title = "Amdahl's law for #{format("%g", (law.io_fraction * 100).round(2))}% I/O"
           limit = law.limit.finite? ? format("The limit is %.2f", law.limit) : "There is no limit"
           "#{Table.new(title, %w[Threads Speedup Gain], rows)}\n\n" \
-            "#{limit}, and the law's answer is #{count(law.threads, "thread")}."
+            "#{limit}, and the law's answer is #{Format.count(law.threads, "thread")}."
         end
 
         def cells(law, threads)
@@ -54,7 +55,7 @@ module Oncilla
         end
 
         def action
-          threads = count(@advice.threads.to_i, "thread")
+          threads = Format.count(@advice.threads.to_i, "thread")
           case @advice.verdict.name
           when :amdahl then "Use #{threads}."
           when :keep then "Stay at #{threads}."
@@ -63,8 +64,6 @@ module Oncilla
           when :gvl_binds then "Run #{@advice.workers} workers."
           end
         end
-
-        def count(number, noun) = Format.count(number, noun)
       end
     end
   end
