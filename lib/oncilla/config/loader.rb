@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "config_file"
-require_relative "plugins"
+require_relative "loaded_plugins"
 require_relative "rules"
 require_relative "settings"
 require_relative "thread_ceiling"
@@ -17,7 +17,7 @@ module Oncilla
       def initialize(files:, env:, flags:, defaults:)
         @named_files = files&.map { |path| config_file(path.to_s) }
         @variables = Variables.new(env)
-        @plugins = Plugins.new
+        @plugins = LoadedPlugins.new
         @own_layer = Layer.new(:file)
         @puma_layer = Layer.new(:file)
         @layers = [flags, @variables.oncilla_layer, @own_layer, @puma_layer, @variables.puma_layer, defaults]

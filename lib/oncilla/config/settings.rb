@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "layer"
-require_relative "plugins"
+require_relative "loaded_plugins"
 require_relative "puma/keys"
 
 module Oncilla
@@ -17,7 +17,7 @@ module Oncilla
 
       # The layers come strongest first.
       # @api private
-      def initialize(layers, files: [], warnings: [], loaded_plugins: Plugins.new)
+      def initialize(layers, files: [], warnings: [], loaded_plugins: LoadedPlugins.new)
         @loaded_plugins = loaded_plugins
         @entries = OPTIONS.settings.to_h { |name, option| [name, resolve(name, option, layers).freeze] }.freeze
         @extras = layers.reverse.map(&:extras).reduce({}, :merge).freeze

@@ -8,7 +8,7 @@ module Oncilla
   module Config
     # The plugins that a configuration names, and the methods that they add to it.
     # @api private
-    class Plugins
+    class LoadedPlugins
       # systemd is notified whenever it listens, so its name only has to be known.
       BUILT_IN = %w[systemd tmp_restart].freeze
 
