@@ -54,7 +54,7 @@ module Oncilla
       end
 
       def report(settings)
-        warnings = [*Launcher::Warnings.new(settings).to_a, *missing_rackup(settings)]
+        warnings = [*Launcher::Warnings.new(settings, log: @log).to_a, *missing_rackup(settings)]
         list(settings)
         section("Differences from Puma", Config::Differences.new(settings).to_a.map { |line| "  #{line}" })
         warnings.each { |warning| @log.warn(warning) }

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../config/thread_ceiling"
+require_relative "../base/service"
 
 module Oncilla
   module Cluster
@@ -8,28 +8,26 @@ module Oncilla
     # it may not have loaded the application, and a worker's hooks may change the pools.
     # @api private
     class DatabasePoolReport
+      include Service
+
       PIPE_CAPACITY = 1 << 16
 
-      def initialize(settings)
-        @settings = settings
-        @reader, @writer = IO.pipe
-      end
+      def start = (@reader, @writer = IO.pipe)
+
+      def stop = [@reader, @writer].compact.each(&:close)
 
       # In a worker, before it serves. A short line is written whole or not at all, and never waits.
-      def answer(summary)
+      def write(summary)
         @writer.write_nonblock("#{[Marshal.dump(summary)].pack("m0")}\n", exception: false)
-        close
+        stop
       end
 
       # In the master, once the workers serve. Should they differ, the one with the most connections counts.
-      def result
+      def read
         text = @reader.read_nonblock(PIPE_CAPACITY, exception: false)
         answers = (text.is_a?(String) ? text : "").split.map { |line| Marshal.load(line.unpack1("m0").to_s) } # rubocop:disable Security/MarshalLoad -- from its own forks
-        answers.max_by { |answer| [answer.pools.count(nil), answer.pools.compact.sum] } ||
-          Config::ThreadCeiling.new(@settings, pools: []).summary
+        answers.max_by { |answer| [answer.pools.count(nil), answer.pools.compact.sum] }
       end
-
-      def close = [@reader, @writer].each(&:close)
     end
   end
 end

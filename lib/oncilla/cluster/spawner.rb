@@ -13,13 +13,12 @@ module Oncilla
       # Those that have had a worker or sockets since they were last vacated.
       attr_reader :indexes
 
-      # `work` is called in each new worker, with its index and slot, and `after_exit` for each that has ended.
-      def initialize(shared_state:, listeners:, hooks:, after_exit:, work:)
+      def initialize(worker_process, shared_state:, listeners:, pidfiles:, hooks:)
+        @worker_process = worker_process
         @shared_state = shared_state
         @listeners = listeners
+        @pidfiles = pidfiles
         @hooks = hooks
-        @after_exit = after_exit
-        @work = work
         @handles = []
         @indexes = listeners.indexes
         @emptying = []
@@ -63,7 +62,7 @@ module Oncilla
       def reap(handle)
         @handles.delete(handle)
         handle.slot&.then { |slot| @shared_state.free(slot) }
-        @after_exit.call
+        @pidfiles.restore
         @hooks.run(:after_worker_shutdown, handle.exit_info)
       end
 
@@ -74,7 +73,7 @@ module Oncilla
       def fork_worker(index, slot)
         ForkGuard.fork_worker do
           [*@emptying, *(@listeners.indexes - [index]).flat_map { |other| @listeners.give_up(other) }].each(&:close)
-          @work.call(index, slot)
+          @worker_process.run(index, slot)
         end
       rescue SystemCallError
         @shared_state.free(slot)

@@ -33,7 +33,7 @@ module Oncilla
         @watchdog = Watchdog.new(settings, now)
         @replacements = Replacements.new(settings, log:)
         @making_room = nil
-        @standing_in = false
+        @size_fixed = false
       end
 
       # Takes on workers that the master had before it executed itself anew.
@@ -46,7 +46,7 @@ module Oncilla
 
       # Aims for the workers that there are, whatever the settings say. No successor could boot, so each one stays.
       def keep_size
-        @standing_in = true
+        @size_fixed = true
         @indexes = @workers.map(&:index).uniq.sort
       end
 
@@ -199,7 +199,7 @@ module Oncilla
       end
 
       def replace_unfit
-        return if state != :running || @standing_in || !@workers.all?(&:serving?)
+        return if state != :running || @size_fixed || !@workers.all?(&:serving?)
 
         worker = @replacements.choose(@workers, now) or return
         return start(worker.index) if @spawner.room_for?(worker.boot_memory)

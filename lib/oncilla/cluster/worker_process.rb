@@ -5,7 +5,7 @@ require_relative "../logging/backtraces"
 require_relative "../os/inbox"
 require_relative "../os/signals"
 require_relative "../worker/hooks"
-require_relative "../worker/server"
+require_relative "../worker/puma/request"
 
 module Oncilla
   module Cluster
@@ -14,7 +14,8 @@ module Oncilla
     class WorkerProcess
       # A terminal and systemd signal the whole group. What those signals mean is for the master to say.
       WHILE_BOOTING = %w[INT HUP USR1 USR2 TTIN TTOU].to_h { |name| [name, nil] }.freeze
-      WHILE_SERVING = { "TERM" => :leave, "QUIT" => :drain, "INT" => :hurry, Backtraces::SIGNAL => :backtraces }.freeze
+      WHILE_SERVING = { "TERM" => :leave, "QUIT" => :drain, "INT" => :skip_delay,
+                        Backtraces::SIGNAL => :backtraces }.freeze
       # As in Puma, these are the application's if it traps them.
       OPTIONAL = ["HUP", "QUIT", "USR1", "USR2", "TTIN", "TTOU", Backtraces::SIGNAL].freeze
       MASTER_CHECK_INTERVAL = 0.5
@@ -22,50 +23,58 @@ module Oncilla
       # When the whole group gets TERM, the master's delay has to end first.
       DELAY_MARGIN = 1
 
-      def initialize(index:, slot:, master_pid:, shared_state:, listeners:, settings:, log:, log_files:, pool_report:)
-        @pool_report = pool_report
-        @index = index
-        @slot = slot
-        @master_pid = master_pid
+      # Made once, in the master. The block builds a worker's server, from its index and slot.
+      def initialize(settings, services:, shared_state:, listeners:, log_files:, top_sockets:, title:, pool_report:,
+                     log:, &build_server)
+        @settings = settings
+        @services = services
         @shared_state = shared_state
         @listeners = listeners
-        @settings = settings
-        @log = log
         @log_files = log_files
-        @hurried = false
-        @inbox = Inbox.new
+        @top_sockets = top_sockets
+        @title = title
+        @pool_report = pool_report
+        @log = log
+        @build_server = build_server
+        @master_pid = Process.pid
         @hooks = Worker::Hooks.new(settings, log:)
       end
 
-      # The block gives the application. Returns the exit status.
-      def run(&)
-        boot(&)
-        finish(delay(await(%i[leave drain])))
-        @hooks.run(:before_worker_shutdown, @index)
-        0
+      # In the fork. Ends the process.
+      def run(index, slot)
+        @index = index
+        @slot = slot
+        @title.worker(index)
+        @services.after_fork
+        @inbox = Inbox.new
+        @top_sockets.showing_worker(slot, self) { Worker::PumaFrame.around { serve } }
+        exit
       rescue Error => e
         @log.failure(e)
-        1
+        exit 1
       end
 
       def running = @server&.running || []
 
       private
 
+      def serve
+        boot
+        finish(delay(await(%i[leave drain])))
+        @hooks.run(:before_worker_shutdown, @index)
+      end
+
       def boot
-        Signals.new(@inbox, WHILE_BOOTING, optional: OPTIONAL).install
+        Signals.new(@inbox, WHILE_BOOTING, optional: OPTIONAL).start
         Signal.trap("TERM", "DEFAULT") # Until it serves, it has nothing to finish.
         Signal.trap("CHLD", "DEFAULT") # A handler for the master's children would collect the application's.
         watch_master
         @hooks.run(:before_worker_boot, @index)
-        app = yield
+        @server = @build_server.call(@index, @slot)
         events = @log_files.any? ? WHILE_SERVING.merge("HUP" => :reopen) : WHILE_SERVING
-        Signals.new(@inbox, events, optional: OPTIONAL).install
-        listeners = @listeners.activate(@index)
-        @server = Worker::Server.new(app:, listeners:, settings: @settings, log: @log, shared_state: @shared_state, slot: @slot)
-        @pool_report.answer(@server.ceiling.summary)
+        Signals.new(@inbox, events, optional: OPTIONAL).start
+        @pool_report.write(@server.ceiling.summary)
         @listeners.close
-        @log_files.attach(@server)
         @server.start { @inbox.post(:drained) }
       end
 
@@ -76,16 +85,16 @@ module Oncilla
           sleep MASTER_CHECK_INTERVAL while Process.ppid == @master_pid
           @log.warn("Worker #{@index} (pid #{Process.pid}) has lost its master, and is stopping")
           @shared_state.stop
-          @inbox.post(:hurry)
+          @inbox.post(:skip_delay)
           Process.kill("TERM", Process.pid)
         end
       end
 
       # Returns the event to act on, once a TERM that did not come from the master has had its delay.
       def delay(event)
-        return event if event != :leave || @hurried || @shared_state.stopping? || @settings.shutdown_delay.zero?
+        return event if event != :leave || @skip_delay || @shared_state.stopping? || @settings.shutdown_delay.zero?
 
-        await(%i[hurry drain], Clock.now + @settings.shutdown_delay + DELAY_MARGIN) == :drain ? :drain : :leave
+        await(%i[skip_delay drain], Clock.now + @settings.shutdown_delay + DELAY_MARGIN) == :drain ? :drain : :leave
       end
 
       def finish(event)
@@ -116,14 +125,13 @@ module Oncilla
       def handle(event)
         case event
         when :backtraces then Backtraces.print(@log)
-        when :hurry then @hurried = true
+        when :skip_delay then @skip_delay = true
         when :reopen then reopen_logs
         end
       end
 
       def reopen_logs
         @log_files.reopen
-        @log_files.attach(@server)
         @log.info("Worker #{@index} (pid #{Process.pid}) reopened the logs")
       end
     end

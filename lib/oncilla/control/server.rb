@@ -1,117 +1,70 @@
 # frozen_string_literal: true
 
-require_relative "../base/native"
+require_relative "../base/service"
 require_relative "../config"
-require_relative "../listen/bind_keys"
-require_relative "../listen/listeners"
-require_relative "../os/fork_guard"
-require_relative "../os/inbox"
 require_relative "../worker/server"
-require_relative "app"
 require_relative "state_file"
 
 module Oncilla
   module Control
-    # The control app's listener. A small server with its own settings, threads and scoreboard answers it,
-    # so it never queues behind the application, and shows in none of its figures, logs or hooks.
+    # Serves the control app, and keeps the state file that says where. It has its own settings, threads and
+    # scoreboard, so it never queues behind the application, and shows in none of its figures, logs or hooks.
     # @api private
     class Server
+      include Service
+
       SETTINGS = { max_threads: 2, gvl_admission: false, hand_off: false, stuck_after: false, environment: "production",
                    http_content_length_limit: "64KiB", idle_shutdown_grace: 0.1 }.freeze
       LONGEST_DRAIN = 1
 
-      attr_reader :access
-
-      # The inherited sockets are those of a ExecState.
-      def initialize(launcher, inbox:, stats:, inherited:)
-        @settings = launcher.settings
-        @log = launcher.log
-        @access = launcher.control_access
-        @app = App.new(@access, inbox:, stats:, cluster: @settings.cluster?)
-        @inherited = inherited
-        @binds = [@access.bind].compact
-        @listeners = @server = @shared_state = @drained = nil
+      def initialize(app, listeners:, access:, settings:, log:)
+        @app = app
+        @listeners = listeners
+        @access = access
+        @state_file = StateFile.new(settings.state, mode: settings.state_permission)
+        @log = log
+        @server = nil
       end
 
-      # For a program whose config failed to load, so that the operator can still restart it.
-      def keep_former
-        @binds = Listen::BindKeys.binds_of(@inherited)
-        @access.keep_former_rules
+      def check = @state_file.check
+
+      def start
+        serve
+        @state_file.write(control_url: url, control_auth_token: url && @access.token)
       end
 
-      # Raises the BootError that `answering` would.
-      def check = listening { state_file.check }
-
-      # Answers, and keeps the state file, for the length of the block.
-      def answering(&block)
-        listening do |listeners|
-          @listeners = listeners
-          start
-          state_file.keeping(control_url: url, control_auth_token: url && @access.token) do
-            ForkGuard.guarding(self, &block)
-          end
-        ensure
-          stop
-        end
+      def stop
+        @state_file.remove
+        drain
       end
 
-      # Finishes the answers under way. Later clients wait on the socket, for this program or the next.
-      def pausing
-        stop
-        yield
-      ensure
-        start
-      end
+      def save(state) = state.access = @access.to_exec_state
+
+      # Later clients wait on the socket, for this program or the next.
+      def before_exec = drain
+
+      def cancel_exec = serve
+
+      def after_fork = @server&.close
 
       # In the form that pumactl takes, or nil if there is no control app.
-      def url
-        first = @listeners&.urls&.first
-        first&.sub(/\Ahttps?/, "http" => "tcp", "https" => "ssl")
-      end
-
-      def to_exec_state = @listeners&.to_exec_state || []
-
-      # For a forked process. The engine closes its own descriptors in every fork.
-      def close
-        @listeners&.close
-        release
-      end
+      def url = @listeners.urls.first&.sub(/\Ahttps?/, "http" => "tcp", "https" => "ssl")
 
       private
 
-      def listening(&) = Listen::Listeners.open(@binds, inherited: @inherited, chosen_by: "--control-url", &)
+      def serve
+        return unless url
 
-      def state_file = StateFile.new(@settings.state, mode: @settings.state_permission)
-
-      def start
-        listeners = @listeners&.activate(0) || []
-        return if listeners.empty?
-
-        shared_state = @shared_state = Native::SharedState.create
-        drained = @drained = Inbox.new
-        server = @server = Worker::Server.new(app: @app, listeners:, settings: own_settings, log: @log, shared_state:,
-                                              slot: shared_state.claim(0).to_i)
-        server.start { drained.post(:drained) }
+        layer = Config::Layer.new
+        SETTINGS.each { |name, value| layer.set(name, value, source: "the control app") }
+        settings = Config::Settings.new([layer])
+        (@server = Worker::Server.new(@app, listeners: @listeners.activate(0), settings:, log: @log)).start
       end
 
       # The answer to `stop` has to leave before the process does.
-      def stop
-        @server&.drain
-        @drained&.take(timeout: LONGEST_DRAIN) if @server
-        @server&.halt
-        release
-      end
-
-      def release
-        @shared_state&.close
-        @drained&.close
-        @server = @shared_state = @drained = nil
-      end
-
-      def own_settings
-        layer = Config::Layer.new
-        SETTINGS.each { |name, value| layer.set(name, value, source: "the control app") }
-        Config::Settings.new([layer])
+      def drain
+        @server&.stop(timeout: LONGEST_DRAIN)
+        @server = nil
       end
     end
   end

@@ -38,16 +38,18 @@ module Oncilla
         @pid = Process.pid
       end
 
-      # Keeps the file for the length of the block.
-      def keeping(control_url:, control_auth_token:)
-        target = check or return yield
-        text = dump(pid: @pid, control_url:, control_auth_token:, running_from: Dir.pwd, oncilla_state: VERSION)
-        write(target, text)
-        begin
-          yield
-        ensure
-          remove(target, text)
-        end
+      def write(control_url:, control_auth_token:)
+        target = @target = check or return
+        @text = dump(pid: @pid, control_url:, control_auth_token:, running_from: Dir.pwd, oncilla_state: VERSION)
+        replace(target, @text)
+      end
+
+      # Another server may have taken the file over.
+      def remove
+        target = @target or return
+        File.unlink(target) if Process.pid == @pid && File.binread(target) == @text.b
+      rescue SystemCallError
+        nil
       end
 
       # Raises BootError unless it can be written. Returns its real path, since deploy tools share it through a link.
@@ -74,7 +76,7 @@ module Oncilla
       end
 
       # A reader sees the old file or the new one, and nobody sees the token before the mode allows it.
-      def write(target, text)
+      def replace(target, text)
         draft = "#{target}.#{Random.urandom(4).unpack1("H*")}"
         File.open(draft, "wbx", 0o600) { |file| file.write(text) }
         File.chmod(@mode, draft)
@@ -82,13 +84,6 @@ module Oncilla
       rescue SystemCallError => e
         FileUtils.rm_f([draft].compact)
         refuse(SystemError.reason(e))
-      end
-
-      # Another server may have taken the file over.
-      def remove(target, text)
-        File.unlink(target) if Process.pid == @pid && File.binread(target) == text.b
-      rescue SystemCallError
-        nil
       end
 
       def refuse(reason)

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/service"
 require_relative "../base/system_error"
 require_relative "../os/fork_guard"
 require_relative "../version"
@@ -13,40 +14,43 @@ module Oncilla
     # GVL, so it answers however busy or wedged the app is. Each worker has another for its running requests.
     # @api private
     class TopSockets
+      include Service
+
       def initialize(settings, shared_state:, log:)
         @shared_state = shared_state
         @log = log
         @folder = (path = settings.top_dir) ? SocketDirectory.new(path) : nil
         @heading = TopProtocol.server_line(version: VERSION, tag: settings.tag || File.basename(Dir.pwd))
-        @pid = Process.pid
-        @listener = nil
+        @listener = @close_server = nil
       end
 
-      # Each shows its subject for the length of the block.
-      def showing_server(&)
-        showing("server", ->(listener) { @shared_state.publish(listener.fileno, @heading) }, &)
-      end
+      def start = @close_server = publish("server") { |listener| @shared_state.publish(listener.fileno, @heading) }
 
-      def showing_worker(slot, worker, &)
+      def stop = @close_server&.call
+
+      def after_fork = @listener&.close
+
+      # Shows a worker's requests for the length of the block.
+      def showing_worker(slot, worker)
         @shared_state.sign(slot)
-        @listener&.close unless Process.pid == @pid
-        showing("worker", ->(listener) { RunningRequestsEndpoint.new(listener, worker).serve_one }, &)
+        close_worker = publish("worker") { |listener| RunningRequestsEndpoint.new(listener, worker).serve_one }
+        yield
+      ensure
+        close_worker&.call
       end
 
       private
 
-      def showing(role, serve, &)
+      # A thread repeats the block. Returns a lambda that ends it and removes the socket.
+      def publish(role)
         entry = SocketDirectory::Entry.new(Process.pid, format("%08x", @shared_state.created & 0xffff_ffff), role)
-        folder = @folder or return yield
-        listener = listen(folder, entry) or return yield
+        folder = @folder or return
+        listener = listen(folder, entry) or return
         @listener ||= listener
-        thread = Thread.new { loop { serve.call(listener) } }
+        thread = Thread.new { loop { yield listener } }
         thread.name = "oncilla top #{role}"
-        begin
-          ForkGuard.guarding(listener, &)
-        ensure
-          withdraw(folder, entry, listener, thread) if Process.pid == entry.pid
-        end
+        ForkGuard.add(listener)
+        -> { withdraw(folder, entry, listener, thread) if Process.pid == entry.pid }
       end
 
       def listen(folder, entry)
@@ -61,7 +65,7 @@ module Oncilla
       def withdraw(folder, entry, listener, thread)
         thread.kill&.join
         folder.remove(entry)
-        listener.close
+        ForkGuard.delete(listener)&.close
         folder.sweep
       end
     end

@@ -2,11 +2,9 @@
 
 require "stringio"
 
-require_relative "../base/native"
 require_relative "../launcher/debugging"
 require_relative "../listen/listeners"
 require_relative "../logging/log"
-require_relative "../os/fork_guard"
 require_relative "../worker/server"
 require_relative "handler_options"
 
@@ -28,28 +26,15 @@ module Oncilla
 
       # Serves until the process ends. Raises BootError if it cannot listen.
       def run
-        shared_state = Native::SharedState.create
-        begin
-          ForkGuard.guarding(shared_state) do
-            Listen::Listeners.open(settings.binds, chosen_by: "Capybara.server_port") { |listeners| serve(listeners, shared_state) }
-          end
-        ensure
-          shared_state.close
-        end
-      end
-
-      private
-
-      def serve(listeners, shared_state)
-        slot = shared_state.claim(0) or raise BootError, "the scoreboard is full."
-        server = Worker::Server.new(app: @app, listeners: listeners.activate(0), settings:, log: @log, shared_state:, slot:)
-        begin
-          server.start
-          listeners.urls.each { |url| @log.info("* Listening on #{url}") }
-          sleep
-        ensure
-          server.halt
-        end
+        listeners = Listen::Listeners.new(settings.binds, role: :test)
+        listeners.start
+        server = Worker::Server.new(@app, listeners: listeners.activate(0), settings:, log: @log)
+        server.start
+        listeners.urls.each { |url| @log.info("* Listening on #{url}") }
+        sleep
+      ensure
+        server&.halt
+        listeners&.stop
       end
     end
   end

@@ -2,6 +2,7 @@
 
 require_relative "../base/errors"
 require_relative "../base/ruby_source"
+require_relative "../base/service"
 require_relative "../base/system_error"
 
 module Oncilla
@@ -9,38 +10,44 @@ module Oncilla
     # Builds the Rack application that the settings name.
     # @api private
     class AppLoader
-      def initialize(settings)
+      include Service
+
+      # The application, once this process has loaded it.
+      attr_reader :app
+
+      # The timeout is for `start`.
+      def initialize(settings, timeout:)
         @settings = settings
-        @path = File.expand_path(settings.rackup)
+        @timeout = timeout
       end
 
+      # A master that does not preload leaves it to each worker.
+      def start = (load(timeout: @timeout) if @settings.preload? || !@settings.cluster?)
+
+      def check = load
+
       def load(timeout: nil)
+        @path = File.expand_path(@settings.rackup) # Only now, since a phased restart changes the directory.
         app = @settings.app || within(timeout) { build(source) }
-        return app if app.respond_to?(:call)
+        return @app = app if app.respond_to?(:call)
 
         raise BootError, "#{@path} gave a #{app.class}, which has no `call` method. Pass a Rack application to `run`."
       end
 
       private
 
-      # Not Timeout: that is a gem, whose version is for the application's bundle to choose.
-      def within(seconds)
+      def within(seconds, &)
         return yield unless seconds
 
-        loader = Thread.current
-        alarm = Thread.new { interrupt(loader, after: seconds) }
-        begin
-          yield
-        ensure
-          alarm.kill
-          alarm.join
-        end
+        timeout_module.timeout(seconds, BootError, "the boot did not end within #{seconds}s (worker_boot_timeout)", &)
       end
 
-      def interrupt(loader, after:)
-        Thread.current.name = "oncilla boot alarm"
-        sleep after
-        loader.raise(BootError, "the boot did not end within #{after}s (worker_boot_timeout)")
+      # `require` would fix the gem's version, which an application that sets up its own bundle has yet to choose.
+      def timeout_module
+        return ::Timeout if defined?(::Timeout)
+
+        _, path = $LOAD_PATH.resolve_feature_path("timeout")
+        Module.new.tap { |scope| Kernel.load(path.to_s, scope) }.const_get(:Timeout)
       end
 
       def source

@@ -9,31 +9,29 @@ module Oncilla
     # The lines that say what is running. Scripts wait for "Listening on", so it is printed only once that is true.
     # @api private
     class Banner
-      def initialize(settings, urls, ceiling:, metrics_urls: [], control_url: nil)
+      def initialize(settings, urls, metrics:, control:)
         @settings = settings
         @urls = urls
-        @metrics_urls = metrics_urls
-        @control_url = control_url
-        @pools = ceiling.pools
-        @ceiling = ceiling
+        @metrics_urls = metrics
+        @control_url = control
       end
 
-      def print(log)
-        @ceiling.warning&.then { |warning| log.warn(warning) }
+      def print(log, ceiling)
+        ceiling.warning&.then { |warning| log.warn(warning) }
         Config::Listing.new(@settings).given.each { |line| log.info(line) } if @settings.debug
-        lines.each { |line| log.info(line) }
+        lines(ceiling).each { |line| log.info(line) }
       end
 
       private
 
-      def lines
+      def lines(ceiling)
         [
           "Oncilla #{VERSION} on Ruby #{RUBY_VERSION}#{" with YJIT" if yjit?}, pid #{Process.pid}",
           "* Environment: #{@settings.environment}",
           ("* Workers: #{@settings.workers}#{", preloaded" if @settings.preload?}" if @settings.cluster?),
-          "* Threads: #{threads}",
+          "* Threads: #{[@settings.min_threads, ceiling.threads].uniq.join(" to ")} (#{ceiling.origin})",
           "* Scheduling: #{Config::Scheduling.new(@settings)}",
-          ("* Database connections: #{connections}" unless @pools.empty?),
+          ("* Database connections: #{connections(ceiling.pools)}" unless ceiling.pools.empty?),
           ("* Config: #{@settings.files.join(", ")}" if @settings.files.any?),
           ("* Control app on #{@control_url}" if @control_url),
           *@metrics_urls.map { |url| "* Metrics on #{url}" },
@@ -41,13 +39,11 @@ module Oncilla
         ].compact
       end
 
-      def threads = "#{[@settings.min_threads, @ceiling.threads].uniq.join(" to ")} (#{@ceiling.origin})"
-
       # The app's own threads draw on the pools too, so the pools are the bound and the ceiling is not.
-      def connections
-        return "no limit, since a pool has none" if @pools.include?(nil)
+      def connections(pools)
+        return "no limit, since a pool has none" if pools.include?(nil)
 
-        each = @pools.compact.sum
+        each = pools.compact.sum
         @settings.workers > 1 ? "at most #{each * @settings.workers} (#{each} in each worker)" : "at most #{each}"
       end
 

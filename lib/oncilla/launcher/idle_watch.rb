@@ -21,10 +21,9 @@ module Oncilla
       # How often `check` is due, or nil for never.
       def interval = (INTERVAL if @timeout)
 
-      # The block gives the workers' slots.
-      def check
+      def check(slots)
         timeout = @timeout or return
-        @active_at = Clock.now if active?(yield)
+        @active_at = Clock.now if active?(slots)
         return if Clock.now - @active_at < timeout
 
         @log.info("No request for #{timeout}s (idle_timeout)")

@@ -24,9 +24,10 @@ module Oncilla
     # What plugins subscribe to, and where they write.
     attr_reader :events, :log_writer
 
-    # The control app's address and token, which plugins ask for before it listens.
+    # The parts that plugins reach before the boot has started them: events to act on, figures, and the control
+    # app's address and token.
     # @api private
-    attr_reader :control_access
+    attr_reader :inbox, :live_stats, :control_access
 
     # Whether a master has executed this program, and left its workers serving.
     # @api private
@@ -41,7 +42,7 @@ module Oncilla
       @inbox = Inbox.new
       @events = Events.new(@log)
       @log_writer = LogWriter.new(@log, debug: settings.debug)
-      @stats = Control::Stats.new(settings)
+      @live_stats = Control::Stats.new(settings)
       @control_access = Control::Access.new(settings, former: Restart::ExecState.peek(ENV).access)
     end
 
@@ -51,18 +52,29 @@ module Oncilla
     def run(failure: nil)
       # Bundler requires this gem in consoles and job runners too, and those need no native core.
       require_relative "boot"
-      cause = Boot.new(self, inbox: @inbox, stats: @stats, host_pidfile: @host_pidfile).run(failure:)
+      cause = Boot.new(self, host_pidfile: @host_pidfile, config_error: failure).run
       end_by_term if cause == :terminate && settings.raise_exception_on_sigterm
     ensure
       @inbox.close
+      @log.close
     end
 
     # The settings under Puma's keys, for plugins. Changing them changes nothing.
     def options
       @options ||= settings.puma_options.merge(
-        max_threads: Config::ThreadCeiling.new(settings, pools: []).count,
-        control_url: control_access.bind&.to_s, control_auth_token: control_access.token
+        max_threads: thread_ceiling.threads, control_url: control_access.bind&.to_s,
+        control_auth_token: control_access.token
       )
+    end
+
+    # A server resolves the ceiling when it has the application and its pools. Until then this is an estimate.
+    # @api private
+    def thread_ceiling = @thread_ceiling ||= Config::ThreadCeiling.new(settings, pools: []).summary
+
+    # @api private
+    def thread_ceiling=(summary)
+      @thread_ceiling = summary
+      options[:max_threads] = summary.threads
     end
 
     # Asks for a graceful stop, and returns at once. Safe in any thread and in a trap.
@@ -72,7 +84,7 @@ module Oncilla
     def halt = @inbox.post(:halt)
 
     # The server's figures in Puma's shape, with Symbols as keys. See docs/control.md.
-    def stats = @stats.to_h
+    def stats = @live_stats.to_h
 
     # Asks for a restart, as USR2 does, and returns at once.
     def restart = @inbox.post(:restart)

@@ -1,24 +1,33 @@
 # frozen_string_literal: true
 
+require_relative "../base/service"
 require_relative "../restart/restart_command"
+require_relative "../systemd/socket_activation"
 
 module Oncilla
   class Launcher
     # The warnings of a boot: settings that are allowed, and that will not do what their author thinks.
     # @api private
     class Warnings
+      include Service
+
       CLUSTER_HOOKS = %i[
         before_fork before_worker_fork after_worker_fork before_worker_boot before_worker_shutdown after_worker_shutdown
       ].freeze
       LOOPBACK = /\A(localhost|::1|(::ffff:)?127(\.\d+){3})\z/
 
-      def initialize(settings)
+      # The sockets are those that the server has inherited.
+      def initialize(settings, log:, sockets: [])
         @settings = settings
+        @log = log
+        @sockets = sockets
       end
+
+      def start = to_a.each { |warning| @log.warn(warning) }
 
       def to_a
         [*@settings.warnings, *unused_hooks, lone_worker, no_refork, restart_into_puma, unenforced_memory_limit,
-         unwritable_spool, open_control_app].compact
+         unwritable_spool, open_control_app, *Systemd::SocketActivation.warnings(@settings, @sockets)].compact
       end
 
       private

@@ -2,6 +2,7 @@
 
 require_relative "../base/errors"
 require_relative "../base/native"
+require_relative "../base/service"
 require_relative "../base/system_error"
 require_relative "../os/exit_status"
 require_relative "pem"
@@ -12,6 +13,8 @@ module Oncilla
     # so a client resumes its session with any of them.
     # @api private
     class Certificates
+      include Service
+
       # Far more than any chain, but an end to a path such as /dev/zero.
       LARGEST_FILE = 16 << 20
       CONVERSIONS = { "cert" => "x509", "ca" => "x509", "key" => "pkey" }.freeze
@@ -22,10 +25,9 @@ module Oncilla
       end
 
       # Reads them all afresh. If one is bad, raises BootError and keeps those it had.
-      def load
-        @contexts = @binds.to_h { |bind| [bind, open_context(bind)] }
-        self
-      end
+      def load = @contexts = @binds.to_h { |bind| [bind, open_context(bind)] }
+      alias start load
+      alias check load
 
       # A bind that was rebuilt from an inherited socket is known only by its address.
       def fetch(bind)

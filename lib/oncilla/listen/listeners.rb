@@ -3,24 +3,27 @@
 require "fileutils"
 
 require_relative "../base/errors"
+require_relative "../base/service"
 require_relative "../base/system_error"
 require_relative "../os/fork_guard"
-require_relative "../restart/exec_state"
-require_relative "../systemd/socket_activation"
-require_relative "bind_keys"
 require_relative "certificates"
+require_relative "inherited_socket"
 require_relative "tcp_listener"
 require_relative "unix_listener"
 
 module Oncilla
   module Listen
-    # The listening sockets of one server. All workers share one socket for an address, unless it has `reuse_port`.
-    # Then that socket only holds the port, and each worker index has a sibling of it.
+    # The listening sockets for one role, such as :app or :metrics. All workers share one socket for an address,
+    # unless it has `reuse_port`. Then that socket only holds the port, and each worker index has a sibling of it.
     # @api private
     class Listeners
+      include Service
+
       # The kernel cuts this down to its own maximum. Socket::SOMAXCONN is only what that was at compile time.
       MAXIMUM_BACKLOG = (1 << 31) - 1
 
+      CHOSEN_BY = { app: "-p or -b", metrics: "`metrics`", control: "--control-url",
+                    test: "Capybara.server_port" }.freeze
       REMEDIES = {
         Errno::EADDRINUSE => "Stop the server that is using it, or choose another with SETTING.",
         Errno::EADDRNOTAVAIL => "Use an address of this machine, or 0.0.0.0 for all of them.",
@@ -31,39 +34,70 @@ module Oncilla
         Errno::ENAMETOOLONG => "A socket's path must fit in about 100 bytes."
       }.freeze
 
-      # Listens for the length of the block. Raises BootError, with nothing left open, if any address fails.
-      # The inherited sockets, those of a ExecState, are used for the binds that they match and otherwise closed.
-      def self.open(binds, inherited: [], chosen_by: "-p or -b", certificates: Certificates.new(binds))
-        listeners = new(chosen_by, certificates)
-        begin
-          listeners.listen(binds, inherited)
-          ForkGuard.guarding(listeners) { yield listeners }
-        ensure
-          listeners.close
-        end
+      # Extends a listener whose socket is systemd's. It is left as it was found, for whoever serves it next.
+      module Activated
+        def listen = nil
+
+        def no_delay_per_client? = @bind.low_latency
+
+        def per_worker? = false
+
+        def close = socket.close
+
+        def key = InheritedSocket.activated_key(socket, url.start_with?("https") ? "ssl" : "tcp")
       end
 
       attr_reader :certificates
 
-      def initialize(chosen_by, certificates)
-        @certificates = certificates
-        @chosen_by = chosen_by
+      # Inherited sockets are used for the binds that they match, and otherwise closed.
+      def initialize(binds, role: :app, inherited: [])
+        @binds = binds
+        @role = role
+        @inherited = inherited
+        @certificates = Certificates.new(binds)
         @by_key = {}
         @by_index = {}
       end
 
-      def listen(binds, inherited)
-        refuse_mixed_ports(binds, inherited)
-        unused = inherited
-        BindKeys.index(binds).each do |key, bind|
-          held = unused.select { |each| each.key == key || Systemd::SocketActivation.serves?(each, bind) }
-          unused -= held
-          held.empty? ? @by_key[key] = open_bind(bind, binds) : adopt(key, bind, held.select(&:descriptor))
+      # Call it before `start`, to listen where the former program did, whatever the binds say.
+      def keep_inherited = @binds = InheritedSocket.binds(@inherited)
+
+      def check
+        start
+      ensure
+        stop
+      end
+
+      def start
+        ForkGuard.add(self)
+        refuse_mixed_ports
+        unused = @inherited
+        binds_by_key.each do |key, bind|
+          held, unused = unused.partition { |each| each.key == key || each.activated_for?(bind) }
+          held.empty? ? @by_key[key] = open_bind(bind) : adopt(key, bind, held.select(&:descriptor))
           @by_key.fetch(key).reject(&:per_worker?).each(&:listen)
         rescue SystemCallError, SocketError => e
-          raise BootError, "cannot listen on #{bind}: #{SystemError.reason(e)}. #{remedy(e, bind, inherited)}"
+          raise BootError, "cannot listen on #{bind}: #{SystemError.reason(e)}. #{remedy(e, bind)}"
         end
         close_unused(unused)
+      end
+
+      # Probes and the control app are answered until the end, and by the master alone.
+      def stopping = (close if @role == :app)
+
+      def after_fork = (close unless @role == :app)
+
+      def stop
+        ForkGuard.delete(self)
+        close
+      end
+
+      def save(state)
+        state.sockets[@role] = { nil => @by_key }.merge(@by_index).flat_map do |index, by_key|
+          by_key.flat_map do |key, all|
+            all.map { |each| InheritedSocket.new(each.is_a?(Activated) ? each.key : key, each.socket.fileno, index) }
+          end
+        end
       end
 
       # Gives this index its own sockets, unless it has them. They outlive any one worker,
@@ -90,13 +124,6 @@ module Oncilla
 
       def urls = @by_key.values.flatten.map(&:url)
 
-      # Every socket, as a ExecState lists it.
-      def to_exec_state
-        { nil => @by_key }.merge(@by_index).flat_map do |index, by_key|
-          by_key.flat_map { |key, all| all.map { |each| bequeath(each, key, index) } }
-        end
-      end
-
       # Closing twice is harmless.
       def close
         indexes.flat_map { |index| give_up(index) }.each(&:close)
@@ -106,9 +133,18 @@ module Oncilla
 
       private
 
+      # An address named twice would be reported as in use, but each port 0 is a new address.
+      def binds_by_key
+        @binds.each_with_object({}) do |bind, by_key|
+          key = InheritedSocket.key_of(bind)
+          key += "+" while bind.is_a?(Config::Bind::Tcp) && bind.port.zero? && by_key.key?(key)
+          by_key[key] ||= bind
+        end
+      end
+
       # Old and new workers serve side by side in a restart, so some would answer that port in the clear.
-      def refuse_mixed_ports(binds, inherited)
-        keys = binds.map(&:to_s) + inherited.flat_map { |each| Systemd::SocketActivation.known_as(each, binds) }
+      def refuse_mixed_ports
+        keys = @binds.map(&:to_s) + @inherited.flat_map { |each| each.known_as(@binds) }
         addresses = keys.filter_map { |key| key[%r{\A(tcp|ssl)://.*:[1-9]\d*}] }
         mixed = addresses.grep(/\Assl/).find { |address| addresses.include?(address.sub("ssl", "tcp")) } or return
 
@@ -116,13 +152,9 @@ module Oncilla
                          "port. To switch a port from one to the other, stop the server and start it again."
       end
 
-      def bequeath(listener, key, index)
-        Restart::ExecState::Listener.new(listener.is_a?(Systemd::SocketActivation::Borrowed) ? listener.key : key, listener.socket.fileno, index)
-      end
-
-      def remedy(error, bind, inherited)
-        own_port = bind.is_a?(Config::Bind::Tcp) && inherited.any? { |each| each.key.match?(/:#{bind.port}(\?|\z)/) }
-        usual = REMEDIES.fetch(error.class, "Check the address.").sub("SETTING", @chosen_by)
+      def remedy(error, bind)
+        own_port = bind.is_a?(Config::Bind::Tcp) && @inherited.any? { |each| each.key.match?(/:#{bind.port}(\?|\z)/) }
+        usual = REMEDIES.fetch(error.class, "Check the address.").sub("SETTING", CHOSEN_BY.fetch(@role))
         return usual unless own_port && error.is_a?(Errno::EADDRINUSE)
 
         "This server holds that port. To change its host or reuse_port, stop the server and start it again."
@@ -136,7 +168,7 @@ module Oncilla
           socket = Socket.for_fd(each.descriptor)
           kind = bind.is_a?(Config::Bind::Unix) ? UnixListener : TcpListener
           listeners << kind.new(socket, bind, backlog: bind.backlog || MAXIMUM_BACKLOG)
-          listeners.last.extend(Systemd::SocketActivation::Borrowed) if Systemd::SocketActivation.activated?(each)
+          listeners.last.extend(Activated) if each.activated?
         end
       end
 
@@ -148,12 +180,12 @@ module Oncilla
         end
       end
 
-      def open_bind(bind, all_binds)
+      def open_bind(bind)
         backlog = bind.backlog || MAXIMUM_BACKLOG
         return [UnixListener.open(bind, backlog:)] if bind.is_a?(Config::Bind::Unix)
 
         # The IPv6 wildcard takes IPv4 clients too, unless another bind wants those on the same port.
-        TcpListener.open_all(bind, backlog:, ipv6_only: all_binds.any? { |other| ipv4_on?(bind.port, other) })
+        TcpListener.open_all(bind, backlog:, ipv6_only: @binds.any? { |other| ipv4_on?(bind.port, other) })
       end
 
       def ipv4_on?(port, bind)

@@ -14,8 +14,12 @@ module Oncilla
 
       def self.cut_short?(text) = ascii(text).then { |all| all.scan("-BEGIN ").size > all.scan(BLOCK).size }
 
-      # Without their NULs, both kinds of UTF-16 are ASCII. A variable often has `\n` for a line break.
-      def self.ascii(text) = text.b.delete("\0").gsub(/\\[rn]|\xC2\xA0/n, " ")
+      # Windows saves UTF-16, always with a byte order mark. A variable often has `\n` for a line break.
+      def self.ascii(text)
+        bytes = text.b
+        bytes = bytes.encode("UTF-8", "UTF-16", invalid: :replace).b if bytes.start_with?("\xFF\xFE".b, "\xFE\xFF".b)
+        bytes.gsub(/\\[rn]/n, " ")
+      end
 
       def self.block(label, body)
         headers = body.scan(HEADER)

@@ -2,103 +2,102 @@
 
 require "io/wait"
 
+require_relative "../base/clock"
+
 module Oncilla
   # Writes a log's entries to one stream, which may block for ever: a pipe that nobody reads, or a stuck logger.
-  # A thread does each write and the caller waits for it, so entries are in order with the app's own output.
-  # Once a write has taken too long, nobody waits until it is over, and entries are held or dropped.
+  # One thread writes and each caller waits for it, so entries are in order with the app's own output.
+  # Once a write has taken too long, nobody waits until the thread has caught up, and entries are queued or dropped.
   # @api private
   class AsyncLogWriter
-    PATIENCE = 1
+    BLOCKED_AFTER = 1
+    QUEUE_HAS_TIMEOUT = RUBY_VERSION >= "3.2"
 
-    # The limit is on the bytes held. The block words an entry about so many dropped ones.
+    # The limit is on the bytes queued. The block words an entry about so many dropped ones.
     def initialize(stream, limit:, &report_loss)
       @stream = stream
       @limit = limit
       @report_loss = report_loss
-      start_afresh
+      reset
     end
 
     # Takes no lock, since a trap may call it.
     def write(entry)
-      start_afresh unless @pid == Process.pid
-      hold(entry)
-      if stalled?
-        start_writer unless @writer_coming
-      else
-        start_writer.then { |writer| @late = writer if held_up?(writer) }
-      end
-    rescue ThreadError
-      @writer_coming = false
-      deliver_held unless stalled? || full?
+      reset if @pid != Process.pid || @queue.closed?
+      return @dropped += 1 if !@queue.empty? && @queued_bytes + entry.bytesize > @limit
+
+      @queued_bytes += entry.bytesize
+      @queue << [entry, written = Queue.new]
+      @overdue = written if blocked? || !await(written)
+    rescue ClosedQueueError
+      retry
+    rescue ThreadError # The system has no thread to spare, or Ruby is exiting.
+      deliver_next(@queue) until @queue.empty? || full?
     end
+
+    # Lets the thread end once it has caught up. Another write starts another.
+    def close = @queue.close
 
     private
 
-    # What a parent holds is for the parent to write.
-    def start_afresh
-      @lock = Mutex.new
-      @held = []
-      @held_bytes = @dropped = 0
-      @late = nil
-      @writer_coming = false
+    # What a parent has queued is for the parent to write.
+    def reset
+      @queue = Queue.new
+      @running = Mutex.new
+      @queued_bytes = @dropped = 0
+      @overdue = nil
       @pid = Process.pid
     end
 
-    def stalled? = @late&.alive?
+    def blocked? = @overdue&.closed? == false && @running.locked?
 
-    def hold(entry)
-      size = entry.bytesize
-      return @dropped += 1 if @held.any? && @held_bytes + size > @limit
+    # An IO that has room is not the cause of a delay: the thread is waiting for the GVL or a processor.
+    def await(written)
+      deadline = Clock.now + BLOCKED_AFTER
+      until written.closed?
+        return false if Clock.now > deadline && (!@stream.is_a?(IO) || full?)
 
-      @held_bytes += size
-      @held << entry
-    end
-
-    def start_writer
-      @writer_coming = true
-      Thread.new do
-        Thread.current.name = "oncilla log write"
-        @lock.synchronize do
-          @writer_coming = false
-          deliver_held
-        end
+        start_thread
+        QUEUE_HAS_TIMEOUT ? written.pop(timeout: 0.1) : sleep(0.0005)
       end
+      true
     end
 
-    # An IO that has room is not the cause: the writer is waiting for the GVL or a processor.
-    def held_up?(writer)
-      (return true if !@stream.is_a?(IO) || full?) until writer.join(PATIENCE)
-      false
+    # Ruby frees the lock of a thread that has ended, however it ended.
+    def start_thread
+      Thread.new(@queue, @running) { |queue, running| run(queue) if running.try_lock } unless @running.locked?
     end
 
-    def deliver_held
-      while (entry = @held.shift)
-        size = entry.bytesize
-        @held_bytes -= size
-        deliver(entry)
-      end
-      dropped = @dropped
-      @dropped = 0
-      deliver(@report_loss.call(dropped)) if dropped.positive?
+    # The first to log may be a request, whose priority, fiber storage and interrupt mask a new thread inherits.
+    def run(queue)
+      Thread.current.name = "oncilla log writer"
+      Thread.current.priority = 0
+      Fiber.current.storage&.each_key { |key| Fiber[key] = nil } if Fiber.respond_to?(:[]=)
+      Thread.handle_interrupt(Object => :immediate) { deliver_next(queue) until queue.closed? && queue.empty? }
     end
 
-    def deliver(entry)
-      unbuffered { @stream.write(entry) }
-      @stream.flush if @stream.respond_to?(:flush)
-    rescue StandardError
-      nil # A closed pipe, full disk or broken logger must not stop the server, and there is nowhere left to report it.
+    def deliver_next(queue)
+      entry, written = queue.pop || return
+      @queued_bytes -= entry.bytesize
+      deliver(entry)
+      return unless queue.empty? && (dropped = @dropped).positive?
+
+      @dropped -= dropped
+      deliver(@report_loss.call(dropped))
+    ensure
+      written&.close
     end
 
     # What Ruby has buffered and cannot write would fail or block each fork, and the exit.
-    def unbuffered
-      return yield if !@stream.is_a?(IO) || @stream.sync
-
-      begin
-        @stream.sync = true
-        yield
-      ensure
-        @stream.sync = false
-      end
+    def deliver(entry)
+      buffered = @stream.is_a?(IO) && !@stream.sync
+      @stream.sync = true if buffered
+      @stream.write(entry)
+      @stream.flush if @stream.respond_to?(:flush)
+    rescue StandardError
+      nil # A closed pipe, full disk or broken logger must not stop the server, and there is nowhere left to report it.
+    ensure
+      @stream.sync = false if buffered && !@stream.closed?
     end
 
     def full? = @stream.is_a?(IO) && !@stream.closed? && !@stream.wait_writable(0)

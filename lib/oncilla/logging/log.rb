@@ -49,6 +49,10 @@ module Oncilla
       write(@problems, lines)
     end
 
+    # Ends the threads that write it. It can still be used.
+    # @api private
+    def close = [@information, @problems].compact.each(&:close)
+
     private
 
     def describe(error, heading)

@@ -1,13 +1,18 @@
 # frozen_string_literal: true
 
+require "fileutils"
+
 require_relative "../base/errors"
+require_relative "../base/service"
 require_relative "../base/system_error"
 
 module Oncilla
-  # The files that the settings name for output: the access log, and those that replace the standard streams.
+  # The files that the settings name for output: the access and GVL logs, and redirects of the standard streams.
   # Every write appends, since several processes share each file.
   # @api private
   class LogFiles
+    include Service
+
     # Children and C extensions write to these, whatever $stdout and $stderr have been set to.
     STREAMS = { "stdout" => STDOUT, "stderr" => STDERR }.freeze # rubocop:disable Style/GlobalStdStream
     REDIRECTS = { redirect_stdout: STREAMS.fetch("stdout"), redirect_stderr: STREAMS.fetch("stderr") }.freeze
@@ -16,12 +21,13 @@ module Oncilla
     MODE = File::WRONLY | File::CREAT | File::APPEND | File::NONBLOCK
 
     # Relative paths start at the directory. Its links are followed at each opening.
-    def initialize(settings, directory:, log:)
+    def initialize(settings, directory:, restarted:, log:)
       @settings = settings
+      @truncate = !restarted && !settings.redirect_append # A restart loses no line.
       @log = log
       target = settings.access_log.nil? && settings.log_requests ? "stdout" : settings.access_log
       @stream = STREAMS[target.to_s]
-      @file = nil
+      @file = @server = nil
       named = { redirect_stdout: settings.redirect_stdout, redirect_stderr: settings.redirect_stderr,
                 access_log: (target unless @stream) }
       @paths = named.filter_map { |name, path| [name, File.absolute_path(path, directory)] if path }.to_h
@@ -30,13 +36,24 @@ module Oncilla
     # Whether there is a file to reopen.
     def any? = @paths.any?
 
-    # Raises BootError if a file cannot be opened. Changes no output.
-    def check = @paths.each_key { |name| open_file(name).close }
+    def check
+      @paths.each_key { |name| open_file(name).close }
+      gvl_folder
+    end
 
-    # Only a first start empties a file, so that a restart loses no line.
-    def open(first_start:)
-      check
-      @paths.each_key { |name| switch(name, empty: first_start && !@settings.redirect_append) }
+    def start
+      @paths.each_key { |name| open_file(name).close } # All or none, so that the error is still seen.
+      @paths.each_key { |name| switch(name, empty: @truncate) }
+      gvl_folder
+    end
+
+    def stop = @file&.close
+
+    # Points a server at the access log and the GVL log, where those are on.
+    def attach(server)
+      gvl_folder&.then { |path| server.log_gvl_to(path) }
+      @server = server
+      redirect_access_log
     end
 
     # Output goes on to the old file wherever the new one cannot be opened.
@@ -46,14 +63,23 @@ module Oncilla
       rescue BootError => e
         @log.error("#{e.message} Pid #{Process.pid} keeps the file that it has.")
       end
+      redirect_access_log
     end
 
-    # Points a server at the access log, if there is one. Call it again after `reopen`.
-    def attach(server) = (@stream || @file)&.then { |io| server.log_requests_to(io) }
-
-    def close = @file&.close
-
     private
+
+    def redirect_access_log = (@stream || @file)&.then { |io| @server&.log_requests_to(io) }
+
+    # The core only counts what it cannot write, so a mistake is caught here.
+    def gvl_folder
+      path = File.expand_path(@settings.gvl_log || (return nil))
+      FileUtils.mkdir_p(path)
+      File.writable?(path) ? path : raise(Errno::EACCES)
+    rescue SystemCallError => e
+      reason = e.is_a?(Errno::EEXIST) ? "a file is in its way" : SystemError.reason(e)
+      raise BootError, "#{@settings.source(:gvl_log)}: cannot write to #{@settings.gvl_log}: #{reason}. " \
+                       "Choose a directory that this user can write to."
+    end
 
     def switch(name, empty:)
       stream = REDIRECTS[name]
@@ -62,7 +88,7 @@ module Oncilla
         stream.reopen(file).sync = true
         file.close
       else
-        close
+        @file&.close
         @file = file
       end
     end

@@ -29,9 +29,9 @@ module Oncilla
 
     @observers = []
 
-    # The observer's `note` gets each pid from now on. A process without observers has no hooks.
-    def self.observe(observer)
-      @observers |= [observer]
+    # The block gets each pid from now on. A process without observers has no hooks.
+    def self.observe(&observer)
+      @observers << observer
       Process.singleton_class.prepend(Fork, Spawn)
       Kernel.singleton_class.prepend(Spawn)
       Kernel.prepend(PrivateSpawn)
@@ -39,6 +39,6 @@ module Oncilla
     end
 
     # Returns the pid, which is 0 in a forked child.
-    def self.report(pid) = pid.tap { @observers.each { |observer| observer.note(pid) } if pid.positive? }
+    def self.report(pid) = pid.tap { @observers.each { |observer| observer.call(pid) } if pid.positive? }
   end
 end

@@ -12,28 +12,25 @@ module Oncilla
 
     @guarded = []
 
-    # Guards whatever responds to `close`, for the length of the block.
-    def self.guarding(resource)
+    # Takes whatever responds to `close`, and returns it.
+    def self.add(resource)
       Process.singleton_class.prepend(Hook)
-      @guarded << resource
-      yield
-    ensure
-      @guarded.delete(resource)
+      resource.tap { @guarded << resource }
     end
 
+    def self.delete(resource) = @guarded.delete(resource)
+
     # Forks a child that keeps everything. The children of that child do not.
-    def self.fork_worker
+    def self.fork_worker(&)
       Thread.current[:oncilla_forking_worker] = true
-      fork do
-        Thread.current[:oncilla_forking_worker] = nil
-        yield
-      end
+      fork(&)
     ensure
       Thread.current[:oncilla_forking_worker] = nil
     end
 
     def self.forked
       @guarded.each(&:close).clear unless Thread.current[:oncilla_forking_worker]
+      Thread.current[:oncilla_forking_worker] = nil
     end
   end
 end

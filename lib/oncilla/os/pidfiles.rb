@@ -1,27 +1,33 @@
 # frozen_string_literal: true
 
+require "fileutils"
+
 require_relative "../base/errors"
+require_relative "../base/service"
 require_relative "../base/system_error"
 
 module Oncilla
   # The files that hold the server's process id while it runs.
   # @api private
   class Pidfiles
-    def initialize(paths)
-      @paths = paths.compact.map { |path| File.expand_path(path) }.uniq
+    include Service
+
+    # The host's is one that `rails server` or `rackup` has written.
+    def initialize(path, host:)
+      @host = host
+      @paths = [path && File.expand_path(path), host].compact.uniq
       @text = "#{Process.pid}\n"
     end
 
-    def keeping
-      @paths.each { |path| write(path) }
-      yield
-    ensure
-      clear
-    end
+    def start = @paths.each { |path| write(path) }
 
-    def clear = @paths.each { |path| remove(path) }
+    def stop = @paths.each { |path| remove(path) }
 
-    # Raises the BootError that `keeping` would, and writes nothing.
+    # A host refuses to start while its pidfile names a live process.
+    def before_exec = FileUtils.rm_f([@host].compact)
+
+    def cancel_exec = restore
+
     def check
       @paths.each do |path|
         raise Errno::ENOENT unless File.directory?(File.dirname(path))

@@ -1,19 +1,24 @@
 # frozen_string_literal: true
 
+require_relative "../base/service"
 require_relative "../version"
 
 module Oncilla
   # What `ps` shows for each process.
   # @api private
   class ProcessTitle
-    def initialize(settings)
+    include Service
+
+    def initialize(settings, listeners)
+      @listeners = listeners
       tag = settings.tag || File.basename(Dir.pwd)
       @suffix = tag.empty? ? "" : " [#{tag.scrub.gsub(/[[:cntrl:]]/, " ")}]"
     end
 
-    # A server on another thread is a guest in its process.
-    def server(urls)
-      Process.setproctitle("oncilla #{VERSION} (#{urls.join(",")})#{@suffix}") if Thread.current == Thread.main
+    # A server on another thread does not own its process.
+    def start
+      urls = @listeners.urls.join(",")
+      Process.setproctitle("oncilla #{VERSION} (#{urls})#{@suffix}") if Thread.current == Thread.main
     end
 
     # Metrics gems read the worker's number from $0, and only in Puma's form.

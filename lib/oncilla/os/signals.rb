@@ -1,9 +1,13 @@
 # frozen_string_literal: true
 
+require_relative "../base/service"
+
 module Oncilla
   # Turns signals into events in an inbox, so that nothing is done inside a trap.
   # @api private
   class Signals
+    include Service
+
     # Tells these traps from the application's.
     class Handler < Proc; end
 
@@ -18,21 +22,19 @@ module Oncilla
       @fatal = []
     end
 
-    # Traps for the length of the block. A server on another thread is a guest in its process, and traps nothing.
-    def trapping
-      install if Thread.current == Thread.main
-      yield
-    ensure
-      restore
-    end
+    # A server on another thread does not own its process, and traps nothing.
+    def start
+      return unless Thread.current == Thread.main
 
-    # Traps for good.
-    def install
       @events.each do |name, event|
         previous = @previous[name] = Signal.trap(name, Handler.new { receive(name, event) })
         Signal.trap(name, previous) if stays?(name, previous)
       end
     end
+
+    def stop = @previous.each { |name, handler| Signal.trap(name, handler) }
+
+    def after_fork = @inbox.close
 
     # Within the block, these signals raise as they do in a program with no traps.
     def raising(names)
@@ -51,12 +53,10 @@ module Oncilla
       @optional.include?(name) && previous.respond_to?(:call) && !previous.is_a?(Handler)
     end
 
-    def restore = @previous.each { |name, handler| Signal.trap(name, handler) }
-
     # A child that the application forks inherits the traps and the inbox. Its signals are its own.
     def receive(name, event)
       if Process.pid != @pid
-        restore
+        stop
         Process.kill(name, Process.pid)
       elsif @fatal.include?(name) then raise(name == "INT" ? Interrupt.new : SignalException.new(name))
       elsif event then @inbox.post(event)

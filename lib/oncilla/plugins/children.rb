@@ -11,8 +11,6 @@ module Oncilla
     class Children
       POLL_INTERVAL = 0.01
 
-      def self.note(pid) = Thread.current[:oncilla_plugin_children]&.push(pid)
-
       def initialize(grace:)
         @grace = grace
         @pids = []
@@ -21,11 +19,11 @@ module Oncilla
 
       # Notes the children that this thread starts within the block.
       def tracking
-        ChildHooks.observe(Children)
-        Thread.current[:oncilla_plugin_children] = @pids
+        @observed ||= ChildHooks.observe { |pid| @pids << pid if Thread.current == @tracked_thread }
+        @tracked_thread = Thread.current
         yield
       ensure
-        Thread.current[:oncilla_plugin_children] = nil
+        @tracked_thread = nil
       end
 
       # Sends TERM to those that are left, and KILL to those that outlast the grace period.

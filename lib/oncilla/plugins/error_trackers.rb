@@ -8,7 +8,7 @@ module Oncilla
     # @api private
     module ErrorTrackers
       # Prepended to the gateway.
-      module Detour
+      module GatewayPatch
         def lowlevel_error(error, env, status = 500)
           response = nil
           ErrorTrackers.pass(error, env, status) { |raised, request, code| response = super(raised, request, code) }
@@ -20,7 +20,7 @@ module Oncilla
 
       class << self
         def install
-          Rack::Gateway.prepend(Detour)
+          Rack::Gateway.prepend(GatewayPatch)
           catch_up_with_sentry if defined?(::Sentry::VERSION) && !defined?(::Sentry::Puma)
         end
 

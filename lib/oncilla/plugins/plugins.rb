@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
+require "socket"
+
+require_relative "../base/service"
 require_relative "../compat"
 require_relative "children"
 require_relative "error_trackers"
-require_relative "ports"
 require_relative "tmp_restart"
 
 module Oncilla
@@ -13,28 +15,23 @@ module Oncilla
   # They also watch that child from a thread and stop the server if it goes, so the threads end before it does.
   # @api private
   class Plugins
-    def initialize(launcher)
+    include Service
+
+    def initialize(launcher, restarted:)
+      @restarted = restarted
       @launcher = launcher
       @events = launcher.events
       @log = launcher.log
       @entries = launcher.settings.loaded_plugins.to_a
       @children = Children.new(grace: launcher.settings.worker_shutdown_timeout)
-      @ports = Ports.new
+      @ports = []
       @blocks = []
       @threads = []
-      @booted = @standing_in = false
-    end
-
-    # Leaves no thread or child of a plugin behind when the block ends.
-    def keeping
-      yield
-    ensure
-      end_threads
-      @children.stop
+      @booted = @skip_events = false
     end
 
     # A plugin that raises ends a first start. It must not end a server that has traffic.
-    def start(restarted:)
+    def start(restarted: @restarted)
       attach
       @forget_subscriptions = @events.checkpoint
       @blocks.clear
@@ -55,9 +52,24 @@ module Oncilla
       ::Puma.stats_object = @launcher
       ErrorTrackers.install
     end
+    alias check attach
 
-    # This process is a worker, just forked.
-    def leave = @ports.close
+    # Workers serve on through a restart, so one that held a plugin's port would keep it from listening again.
+    def after_fork
+      @ports.each do |socket|
+        socket.close
+      rescue IOError
+        next # Its bind failed.
+      end
+    end
+
+    def stopping = @threads.each(&:kill).clear
+
+    # Leaves no thread or child of a plugin behind.
+    def stop
+      stopping
+      @children.stop
+    end
 
     # The server is serving a new release. After a phased restart, only now is it certain that there is one.
     def booted
@@ -68,19 +80,19 @@ module Oncilla
     # The server is serving, whatever became of a restart.
     def resume(again: false)
       @threads = @blocks.map { |name, block| run_in_background(name, block) } if @threads.empty?
-      fire(:after_booted) if (again || !@booted) && !@standing_in
+      fire(:after_booted) if (again || !@booted) && !@skip_events
       @booted = true
     end
 
     # The application has not loaded, so nothing can start that needs it.
-    def stand_in
-      @standing_in = true
+    def skip_events
+      @skip_events = true
       resume
     end
 
-    # The server is about to execute itself anew, and the next program starts every plugin again.
+    # The server is about to `exec`, and the next program starts every plugin again.
     def restarting
-      end_threads
+      stopping
       fire(:before_restart)
       @booted = false
       @children.stop
@@ -92,8 +104,6 @@ module Oncilla
       start(restarted: true)
       resume
     end
-
-    def stopping = end_threads
 
     def stopped = fire(:after_stopped)
 
@@ -113,7 +123,15 @@ module Oncilla
 
     def fire(event) = tracking { @events.fire(event) }
 
-    def tracking(&block) = @entries.any?(&:instance) ? @children.tracking { @ports.tracking(&block) } : yield
+    # Notes the processes and the listening sockets that the block leaves behind.
+    def tracking(&)
+      return yield if @entries.none?(&:instance)
+
+      earlier = ObjectSpace.each_object(TCPServer).to_a
+      @children.tracking(&)
+    ensure
+      @ports |= ObjectSpace.each_object(TCPServer).to_a - earlier if earlier
+    end
 
     def run_in_background(name, block)
       Thread.new do
@@ -123,7 +141,5 @@ module Oncilla
         @log.exception(e, "the plugin #{name}")
       end
     end
-
-    def end_threads = @threads.each(&:kill).clear
   end
 end

@@ -6,11 +6,12 @@ require "tmpdir"
 require_relative "../base/clock"
 require_relative "../os/exit_status"
 require_relative "../os/fork_limit"
+require_relative "../os/inbox"
 require_relative "exec_state"
 
 module Oncilla
   module Restart
-    # A restart that executes the server anew. There is no way back from that,
+    # A restart that replaces the program with `exec`. There is no way back from that,
     # so the release first has to boot in a throwaway process, while this one goes on serving.
     # @api private
     class HotRestart
@@ -19,20 +20,14 @@ module Oncilla
       DURING_EXEC = { "USR1" => "IGNORE", "USR2" => "IGNORE", "TTIN" => "IGNORE", "TTOU" => "IGNORE",
                       "TERM" => "SYSTEM_DEFAULT", "INT" => "SYSTEM_DEFAULT", "QUIT" => "SYSTEM_DEFAULT" }.freeze
 
-      attr_reader :command
-
-      # The host's pidfile is that of `rails server` or `rackup`, which refuse to start while it names a live process.
-      def initialize(command, listeners:, probes:, control:, notifier:, orphans:, settings:, log:, log_files:,
-                     host_pidfile:)
+      # A host such as `rails server` refuses to start while its pidfile names a live process, so a trial gets its own.
+      def initialize(command, services:, notifier:, settings:, log:, reopens_logs:, host_pidfile:)
         @command = command
-        @listeners = listeners
-        @probes = probes
-        @control = control
+        @services = services
         @notifier = notifier
-        @orphans = orphans
         @settings = settings
         @log = log
-        @during_exec = log_files.any? ? DURING_EXEC.merge("HUP" => "IGNORE") : DURING_EXEC
+        @during_exec = reopens_logs ? DURING_EXEC.merge("HUP" => "IGNORE") : DURING_EXEC
         @host_pidfile = host_pidfile
         @trial = nil
       end
@@ -75,50 +70,44 @@ module Oncilla
         FileUtils.rm_rf([@scratch].compact)
       end
 
+      # Runs the block in the next program's environment, and executes that program.
       # Returns only if a stop has been asked for in the meantime, with that event. Raises SystemCallError.
-      def execute(inbox, shared_state:, workers: [])
-        pausing do
+      def execute(inbox, workers:, &hooks)
+        @command.in_next_environment(&hooks)
+        @services.around_exec do
           without_traps do
             events = inbox.take_all
-            (events & Inbox::STOPS).first || become(shared_state:, workers:, again: events.intersect?(%i[restart phased_restart]))
+            (events & Inbox::STOPS).first || exec_with(workers, again: events.intersect?(%i[restart phased_restart]))
           end
         end
       end
 
       private
 
-      def pausing(&block)
-        @probes.pausing { @control.pausing { @notifier.executing(@settings.worker_boot_timeout, &block) } }
-      end
-
       def without_traps
         traps = @during_exec.to_h { |name, action| [name, Signal.trap(name, action)] }
-        begin
-          yield
-        ensure
-          traps.each { |name, handler| Signal.trap(name, handler) }
-        end
+        yield
+      ensure
+        traps&.each { |name, handler| Signal.trap(name, handler) }
       end
 
-      def keys_of(owner) = owner.to_exec_state.map { |listener| ExecState::Listener.new(listener.key) }
-
-      def become(shared_state:, workers:, again:)
-        FileUtils.rm_f([@host_pidfile].compact)
-        launch(:exec, ExecState.new(home: command.home, listeners: @listeners.to_exec_state, probes: @probes.to_exec_state,
-                                   shared_state: shared_state.descriptors, workers:, inherited_pids: @orphans.children, again:,
-                                   controls: @control.to_exec_state, access: @control.access.to_exec_state))
+      def exec_with(workers, again:)
+        state = @services.save(ExecState.new)
+        state.home = @command.home
+        state.workers = workers.map { |worker| ExecState::Worker.new(worker.pid, worker.index, worker.slot) }
+        state.again = again
+        launch(:exec, state)
       end
 
       def spawn_trial
         ForkLimit.check
-        exec_state = ExecState.new(trial: true, listeners: keys_of(@listeners), probes: keys_of(@probes),
-                                controls: keys_of(@control))
         own_pidfile = ("--pid=#{@scratch = Dir.mktmpdir("oncilla")}/trial.pid" if @host_pidfile)
-        launch(:spawn, exec_state, *[own_pidfile].compact, in: File::NULL, out: File::NULL, pgroup: true)
+        state = @services.save(ExecState.new).for_trial
+        launch(:spawn, state, *[own_pidfile].compact, in: File::NULL, out: File::NULL, pgroup: true)
       end
 
       def launch(how, exec_state, *arguments, **options)
-        environment, (program, *words) = command.for(@release)
+        environment, (program, *words) = @command.for(@release)
         kept = exec_state.descriptors.to_h { |number| [number, number] }
         Process.public_send(how, environment.merge(ExecState::VARIABLE => exec_state.to_s), [program, program],
                             *words, *arguments, { unsetenv_others: true, chdir: @release }.merge(kept, options))

@@ -6,20 +6,22 @@ module Oncilla
     # so this moves the master to the new release, and back if that does not boot.
     # @api private
     class PhasedRestart
-      def initialize(stage, supervisor)
-        @stage = stage
-        @supervisor = supervisor
-        @log = stage.log
+      def initialize(directory:, certificates:, notifier:, plugins:, log:)
+        @directory = directory
+        @certificates = certificates
+        @notifier = notifier
+        @plugins = plugins
+        @log = log
         @former_release = nil
       end
 
-      def start
+      def start(supervisor)
         @former_release ||= current_release
-        Dir.chdir(directory)
-        @stage.listeners.certificates.load
+        Dir.chdir(@directory)
+        @certificates.load
         @log.info("Restarting the workers one by one")
-        @stage.notifier.reloading
-        @supervisor.restart
+        @notifier.reloading
+        supervisor.restart
       rescue BootError => e
         @log.failure(e)
         give_up
@@ -29,7 +31,7 @@ module Oncilla
 
       # Replaces no worker. Those that start from now on load the release that the directory leads to.
       def enter_directory
-        Dir.chdir(directory)
+        Dir.chdir(@directory)
       rescue SystemCallError => e
         @log.error("cannot enter the application's directory: #{e.message}")
       end
@@ -39,16 +41,14 @@ module Oncilla
 
       # A worker that has to be replaced later then loads the release that worked.
       def give_up
-        @stage.notifier.resume
+        @notifier.resume
         @log.error("Restart failed: the release does not boot. The old workers keep serving.")
         @former_release&.then { |path| Dir.chdir(path) if File.directory?(path) }
-        @stage.plugins.resume
+        @plugins.resume
         @former_release = nil
       end
 
       private
-
-      def directory = @stage.restart.command.directory
 
       def current_release
         Dir.pwd

@@ -3,6 +3,7 @@
 require "io/wait"
 require "socket"
 
+require_relative "../base/service"
 require_relative "../base/system_error"
 
 module Oncilla
@@ -11,11 +12,14 @@ module Oncilla
     # The sd_notify gem cannot reach an abstract socket, and blocks on a full one.
     # @api private
     class Notifier
+      include Service
+
       STATUS_INTERVAL = 1.0
       MICROSECONDS = 1_000_000
 
-      # A server on another thread is a guest in its process, and does not speak for the service.
-      def initialize(env, stats:, log:, restarted:)
+      # A server on another thread does not speak for the service.
+      def initialize(env, stats:, log:, restarted:, boot_timeout:)
+        @boot_timeout = boot_timeout
         @stats = stats
         @log = log
         @pid = Process.pid
@@ -23,23 +27,18 @@ module Oncilla
         @address = skip ? "" : env["NOTIFY_SOCKET"].to_s
         @watchdog = watchdog_of(env)
         @state = restarted ? :reloading : :starting
-        @status = nil
+        @status = @thread = nil
         @warned = false
       end
 
-      # Reports, and feeds the watchdog, for the length of the block.
-      def watching
-        return yield if @address.empty?
+      def start
+        return if @address.empty?
 
         allow(nil) if @state == :reloading
-        thread = Thread.new { loop { beat } }
-        thread.name = "oncilla systemd"
-        begin
-          yield
-        ensure
-          thread.kill&.join
-        end
+        @thread = Thread.new { loop { report } }.tap { |thread| thread.name = "oncilla systemd" }
       end
+
+      def stop = @thread&.kill&.join
 
       def ready = enter(:ready, "READY=1", "MAINPID=#{@pid}")
 
@@ -53,14 +52,11 @@ module Oncilla
 
       def stopping = enter(:stopping, "STOPPING=1")
 
-      # Nobody feeds the watchdog from an exec until the next program watches, and `rails server` loads the whole app
-      # in between. So the watchdog gets as long as a boot may take. The block returns only if there is no exec.
-      def executing(seconds)
-        allow((seconds * MICROSECONDS).to_i)
-        yield
-      ensure
-        allow(nil)
-      end
+      # Nobody feeds the watchdog from an exec until the next program starts, and `rails server` loads the whole app
+      # in between. So the watchdog gets as long as a boot may take.
+      def before_exec = allow((@boot_timeout * MICROSECONDS).to_i)
+
+      def cancel_exec = allow(nil)
 
       private
 
@@ -81,7 +77,7 @@ module Oncilla
         tell(*lines)
       end
 
-      def beat
+      def report
         workers = @stats.gauges
         stuck = @state != :stopping && workers.any? { |figures| figures[:stuck] }
         tell("WATCHDOG=1") if @watchdog && !stuck

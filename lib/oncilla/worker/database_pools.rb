@@ -22,11 +22,9 @@ module Oncilla
         def established_configs
           return [] if !::ActiveRecord.const_defined?(:Base, false) || ::ActiveRecord.autoload?(:Base)
 
-          handler = ::ActiveRecord::Base.connection_handler
-          knows_all_roles = handler.respond_to?(:each_connection_pool) # Rails 7.1 and later.
-          (knows_all_roles ? handler.connection_pool_list(:all) : handler.all_connection_pools).map(&:db_config)
+          ::ActiveRecord::Base.connection_handler.connection_pool_list(:all).map(&:db_config)
         rescue NoMethodError
-          [] # Before Rails 6.1, or a stand-in with Active Record's name.
+          [] # Another library with Active Record's name.
         end
 
         # Rails that loads lazily, as in development, makes each pool when a request first needs it.

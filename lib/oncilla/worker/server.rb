@@ -2,8 +2,8 @@
 
 require_relative "../base/native"
 require_relative "../config/thread_ceiling"
-require_relative "../logging/gvl_folder"
 require_relative "../logging/logger_feed"
+require_relative "../os/fork_guard"
 require_relative "../rack/gateway"
 require_relative "app_threads"
 require_relative "database_pools"
@@ -23,25 +23,28 @@ module Oncilla
       attr_reader :ceiling
 
       # The listeners stay the caller's: the server accepts from duplicates of their sockets.
-      def initialize(app:, listeners:, settings:, log:, shared_state:, slot:)
+      # Without shared state it stands alone, and shows in no other server's figures.
+      def initialize(app, listeners:, settings:, log:, shared_state: nil, slot: nil)
+        shared_state ||= @own_state = ForkGuard.add(Native::SharedState.create)
+        slot ||= shared_state.claim(0).to_i
         @log = log
         @ceiling = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes) { OtherPools.smallest }
         @settings = @ceiling.settings
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
         @notices = Notices.new(@settings, log:) { running }
         @engine = @notices.open { |descriptor| Native::Engine.open(@settings, descriptor, shared_state, slot) }
-        @threads = AppThreads.new(@engine, serving(shared_state, slot), ceiling:, stats: PoolStats.new(shared_state, slot), log:)
+        stats = PoolStats.new(shared_state, slot)
+        @threads = AppThreads.new(@engine, serving(shared_state, slot), ceiling:, stats:, log:)
         @drain = Drain.new(@engine, @gateway.hijacked_sockets, websocket_grace: settings.stream_shutdown_grace)
         listeners.each { |listener| listener.attach(@engine) }
         @drain_begun = Queue.new
-        @drainer = @enforcer = @feed = nil
+        @drainer = @forced_stop = @feed = nil
       end
 
       # Returns once serving. The block is called, on another thread, when a retirement or drain is complete.
       def start(&on_drained)
-        GvlFolder.prepare(@settings)&.then { |path| @engine.log_gvl_to(path) }
         in_thread("oncilla log") { @notices.relay }
-        @drainer = in_thread("oncilla drain") { see_drain_through(on_drained) } # The system may refuse one later.
+        @drainer = in_thread("oncilla drain") { run_drain(on_drained) } # The system may refuse one later.
         @threads.start
         @engine.start
         self
@@ -55,6 +58,8 @@ module Oncilla
         @feed ||= LoggerFeed.new(logger, log: @log) if logger
         @engine.log_to((@feed || io).fileno)
       end
+
+      def log_gvl_to(folder) = @engine.log_gvl_to(folder)
 
       def running = @threads.running
 
@@ -71,17 +76,28 @@ module Oncilla
         await_drain
       end
 
+      # Drains for at most so many seconds, and halts.
+      def stop(timeout:)
+        drain
+        @drainer&.join(timeout)
+        halt
+      end
+
       # Closes every connection now. Returns the number of requests that this cut off, whose threads it kills.
       def halt
         @drainer&.kill
         @threads.stop
-        @enforcer&.kill
+        @forced_stop&.kill
         unfinished = cut_off
         @feed&.close
         @feed = nil
         @threads.await_idle if @settings.before_thread_exit.any?
+        close
         unfinished
       end
+
+      # All that a forked process has to do, since the engine closes its own descriptors in every fork.
+      def close = ForkGuard.delete(@own_state)&.close
 
       private
 
@@ -117,14 +133,14 @@ module Oncilla
       end
 
       def await_drain
-        @enforcer ||= force_stop_in_time
+        @forced_stop ||= force_stop_in_time
         # A server whose environment nobody has named may well be in production.
         @drain.skip_streams if development? && !@settings.default?(:environment)
         @drain_begun.close
         nil
       end
 
-      def see_drain_through(on_drained)
+      def run_drain(on_drained)
         @drain_begun.pop
         Backtraces.print(@log) if @settings.shutdown_debug == true
         @drain.run

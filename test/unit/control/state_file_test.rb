@@ -80,5 +80,10 @@ class StateFileTest < Minitest::Test
 
   def path = File.join(@folder, "state")
 
-  def keeping(token = nil, &) = StateFile.new(path, mode: 0o600).keeping(control_url: nil, control_auth_token: token, &)
+  def keeping(token = nil)
+    file = StateFile.new(path, mode: 0o600)
+    file.write(control_url: nil, control_auth_token: token)
+    yield
+    file.remove
+  end
 end

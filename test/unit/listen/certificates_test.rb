@@ -95,8 +95,8 @@ class CertificatesTest < Minitest::Test
   def test_a_port_cannot_speak_both
     binds = load_settings("bind 'ssl://127.0.0.1:9?#{BOTH}&reuse_port'").binds
     %w[tcp://127.0.0.1:9?reuse_port activated:tcp://127.0.0.1:9].each do |key|
-      inherited = [Oncilla::Restart::ExecState::Listener.new(key)]
-      error = assert_raises(Oncilla::BootError) { Oncilla::Listen::Listeners.open(binds, inherited:) { flunk } }
+      inherited = [Oncilla::Listen::InheritedSocket.new(key)]
+      error = assert_raises(Oncilla::BootError) { Oncilla::Listen::Listeners.new(binds, inherited:).check }
 
       assert_match(/\A127.0.0.1:9 cannot speak both/, error.message)
     end

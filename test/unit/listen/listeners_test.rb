@@ -125,8 +125,12 @@ class ListenersTest < Minitest::Test
 
   private
 
-  def listen(*urls, &)
-    Oncilla::Listen::Listeners.open(urls.map { |url| Oncilla::Config::Types::Address.new.parse(url) }, &)
+  def listen(*urls)
+    listeners = Oncilla::Listen::Listeners.new(urls.map { |url| Oncilla::Config::Types::Address.new.parse(url) })
+    listeners.start
+    yield listeners
+  ensure
+    listeners&.stop
   end
 
   def refusal(*urls) = assert_raises(Oncilla::BootError) { listen(*urls) { nil } }.message

@@ -10,7 +10,7 @@ class NotifierTest < Minitest::Test
     log = Object.new
     Dir.mktmpdir do |dir|
       env = { "NOTIFY_SOCKET" => "#{dir}/gone" }
-      notifier = Oncilla::Systemd::Notifier.new(env, stats: nil, log:, restarted: false)
+      notifier = Oncilla::Systemd::Notifier.new(env, stats: nil, log:, restarted: false, boot_timeout: 60)
       log.define_singleton_method(:warn) { |text| Thread.new { notifier.stopping }.join if warnings.push(text).one? }
       notifier.ready
     end
