@@ -57,7 +57,8 @@ module Oncilla
       def complaint(worker)
         return "has a request that outlasted request_timeout and its grace" if @cause == :timeout
 
-        excess = "uses #{mebibytes(worker.handle.memory)}, over memory_limit (#{mebibytes(@settings.memory_limit || 0)})"
+        limit = @settings.memory_limit || 0
+        excess = "uses #{mebibytes(worker.handle.memory)}, over memory_limit (#{mebibytes(limit)})"
         too_large?(worker.boot_memory) ? "#{excess}, and was over it from its boot. Raise the limit" : excess
       end
 

@@ -38,13 +38,14 @@ module Oncilla
 
       def adopt(index, pid, slot, earlier_requests = requests_on(slot))
         @indexes |= [index]
-        WorkerHandle.new(index:, pid:, slot:, shared_state: @shared_state, earlier_requests:).tap { |handle| @handles << handle }
+        WorkerHandle.new(index:, pid:, slot:, shared_state: @shared_state, earlier_requests:).tap { @handles << _1 }
       end
 
       # Nobody follows at this index for now, so its own sockets are emptied and closed.
       def vacate(index)
         @indexes -= [index]
-        @handles.select { |handle| handle.index == index }.filter_map(&:slot).each { |slot| @shared_state.end_listeners(slot) }
+        slots = @handles.select { |handle| handle.index == index }.filter_map(&:slot)
+        slots.each { |slot| @shared_state.end_listeners(slot) }
         @emptying.concat(@listeners.give_up(index))
         empty_sockets
       end

@@ -36,7 +36,7 @@ module Oncilla
         @size_fixed = false
       end
 
-      # Takes on workers that the master had before it executed itself anew.
+      # Takes on workers that the master had before its `exec`.
       def adopt(handles)
         handles.each do |handle|
           @workers << WorkerState.new(handle, now).tap { |worker| worker.enter(handle.phase, now) }

@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "../base/clock"
-require_relative "../base/native"
 require_relative "../base/service"
 require_relative "../worker/notices"
 
@@ -29,11 +28,8 @@ module Oncilla
         return if @listeners.urls.empty?
 
         notices = Worker::Notices.new(@settings, log: @log) { [] }
-        engine = notices.open { |descriptor| Native::Engine.open(@settings, descriptor, @shared_state, nil) }
-        @engine = engine
-        @listeners.activate(0).each { |listener| listener.attach(engine) }
-        engine.start
-        Thread.new { notices.relay }.name = "oncilla probe log"
+        (@engine = notices.open_engine(@listeners.activate(0), @shared_state, nil)).start
+        notices.start
       end
 
       def stop

@@ -25,7 +25,7 @@ module Oncilla
       end
 
       def of_cluster(shared_state, supervisor, &)
-        source = -> { cluster(supervisor.generation, supervisor.workers.map { |worker| worker_status(shared_state, worker) }) }
+        source = -> { cluster(supervisor.generation, supervisor.workers.map { worker_status(shared_state, _1) }) }
         slots = -> { supervisor.workers.select(&:serving?).filter_map { |worker| worker.handle.slot } }
         reading(source, -> { slots.call.map { |slot| shared_state.stats(slot) } }, &)
       end

@@ -24,11 +24,11 @@ module Oncilla
     # Takes no lock, since a trap may call it.
     def write(entry)
       reset if @pid != Process.pid || @queue.closed?
-      return @dropped += 1 if !@queue.empty? && @queued_bytes + entry.bytesize > @limit
+      return @dropped += 1 unless room_for?(entry)
 
       @queued_bytes += entry.bytesize
       @queue << [entry, written = Queue.new]
-      @overdue = written if blocked? || !await(written)
+      @overdue = written if blocked? || !written_in_time?(written)
     rescue ClosedQueueError
       retry
     rescue ThreadError # The system has no thread to spare, or Ruby is exiting.
@@ -49,10 +49,12 @@ module Oncilla
       @pid = Process.pid
     end
 
+    def room_for?(entry) = @queue.empty? || @queued_bytes + entry.bytesize <= @limit
+
     def blocked? = @overdue&.closed? == false && @running.locked?
 
     # An IO that has room is not the cause of a delay: the thread is waiting for the GVL or a processor.
-    def await(written)
+    def written_in_time?(written)
       deadline = Clock.now + BLOCKED_AFTER
       until written.closed?
         return false if Clock.now > deadline && (!@stream.is_a?(IO) || full?)

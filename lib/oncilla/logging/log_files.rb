@@ -42,9 +42,8 @@ module Oncilla
     end
 
     def start
-      @paths.each_key { |name| open_file(name).close } # All or none, so that the error is still seen.
+      check # First, so that an error still goes where the operator is looking.
       @paths.each_key { |name| switch(name, empty: @truncate) }
-      gvl_folder
     end
 
     def stop = @file&.close

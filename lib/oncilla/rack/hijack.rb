@@ -23,7 +23,7 @@ module Oncilla
         @env["rack.hijack_io"] = @socket || take_socket
       end
 
-      # A deep copy of the env stands for the same request, whose cycle must know that the socket is gone.
+      # A deep copy of the env stands for the same request, whose RequestCycle must know that the socket is gone.
       def dup = self
 
       # Error pages print the env, and would print it again from in here.

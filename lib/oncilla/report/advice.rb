@@ -1,12 +1,13 @@
 # frozen_string_literal: true
 
-require_relative "amdahl"
-require_relative "reader"
 require_relative "advice/admission"
 require_relative "advice/evidence"
 require_relative "advice/percentage"
 require_relative "advice/plain_pool"
 require_relative "advice/text"
+require_relative "advice/verdict"
+require_relative "amdahl"
+require_relative "reader"
 
 module Oncilla
   module Report
@@ -21,9 +22,6 @@ module Oncilla
       QUEUE_GOAL_MS = 20
       # @api private
       MIN_REQUESTS = 1000
-
-      # The name is a Symbol for scripts, and the reason is for people. A count is nil where there is none to advise.
-      Verdict = Struct.new(:name, :threads, :workers, :reason, keyword_init: true)
 
       # The table goes so far past the answer, to show the gain falling off.
       SPARE_ROWS = 2

@@ -43,12 +43,12 @@ module Oncilla
         @records = text.split.map { |word| word.split(",", -1) }
         @trial = records("trial").any?
         @again = records("again").any?
-        @home = records("home").flatten.map { |path| decode(path) }.first
-        @shared_state = numbers(records("board").flatten)
-        @inherited_pids = numbers(records("strays").flatten)
+        @home = texts("home").first
+        @shared_state = list("board")
+        @inherited_pids = list("strays")
         @workers = records("worker").map { |fields| Worker.new(*numbers(fields.take(3))) }
-        @sockets = SOCKET_RECORDS.transform_values { |kind| records(kind).map { |fields| socket(fields) } }
-        @access = records("access").flatten.map { |field| decode(field) }
+        @sockets = SOCKET_RECORDS.transform_values { |kind| sockets_in(kind) }
+        @access = texts("access")
       end
 
       def restart? = !trial && !home.nil?
@@ -75,7 +75,13 @@ module Oncilla
 
       def records(kind) = @records.filter_map { |first, *fields| fields if first == kind }
 
-      def socket(fields) = Listen::InheritedSocket.new(decode(fields.first), *numbers(fields.drop(1).take(2)))
+      def list(kind) = numbers(records(kind).flatten)
+
+      def texts(kind) = records(kind).flatten.map { |field| decode(field) }
+
+      def sockets_in(kind)
+        records(kind).map { |key, *rest| Listen::InheritedSocket.new(decode(key), *numbers(rest.take(2))) }
+      end
 
       def socket_records
         SOCKET_RECORDS.flat_map do |role, kind|

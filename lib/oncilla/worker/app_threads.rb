@@ -31,7 +31,7 @@ module Oncilla
         @threads = {}
         @other_pool = nil
         @current_server = CurrentServer.new(@size, stats:, settings:)
-        @starter = ThreadStarter.new(log:, on_retry: method(:replenish)) { |app_thread| work(app_thread, app_thread.number) }
+        @starter = ThreadStarter.new(log:, on_retry: method(:replenish)) { |thread| work(thread, thread.number) }
       end
 
       def start

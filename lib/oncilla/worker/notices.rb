@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../base/native"
+
 module Oncilla
   module Worker
     # Logs what the core reports. The core cannot wait for the log or take a backtrace, so it writes to a pipe.
@@ -13,14 +15,20 @@ module Oncilla
         @reader, @writer = IO.pipe(Encoding::BINARY)
       end
 
-      # Lends the descriptor that the core is to duplicate.
-      def open
-        yield @writer.fileno
+      # Returns an engine that reports here. Without a slot it answers only probes.
+      def open_engine(listeners, shared_state, slot)
+        engine = Native::Engine.open(@settings, @writer.fileno, shared_state, slot)
+        listeners.each { |listener| listener.attach(engine) }
+        engine
       ensure
         @writer.close
       end
 
-      # Returns once the core has halted.
+      # The thread ends once the engine has halted.
+      def start = Thread.new { relay }.name = "oncilla notices"
+
+      private
+
       def relay
         @reader.each_line(chomp: true) do |line|
           label, _, text = line.partition(" ")
@@ -29,8 +37,6 @@ module Oncilla
       ensure
         @reader.close
       end
-
-      private
 
       def report(kind, serial, text)
         case kind

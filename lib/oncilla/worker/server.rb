@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../base/native"
 require_relative "../config/thread_ceiling"
 require_relative "../logging/logger_feed"
 require_relative "../os/fork_guard"
@@ -32,18 +31,16 @@ module Oncilla
         @settings = @ceiling.settings
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
         @notices = Notices.new(@settings, log:) { running }
-        @engine = @notices.open { |descriptor| Native::Engine.open(@settings, descriptor, shared_state, slot) }
+        @engine = @notices.open_engine(listeners, shared_state, slot)
         stats = PoolStats.new(shared_state, slot)
         @threads = AppThreads.new(@engine, serving(shared_state, slot), ceiling:, stats:, log:)
         @drain = Drain.new(@engine, @gateway.hijacked_sockets, websocket_grace: settings.stream_shutdown_grace)
-        listeners.each { |listener| listener.attach(@engine) }
         @drain_begun = Queue.new
-        @drainer = @forced_stop = @feed = nil
       end
 
       # Returns once serving. The block is called, on another thread, when a retirement or drain is complete.
       def start(&on_drained)
-        in_thread("oncilla log") { @notices.relay }
+        @notices.start
         @drainer = in_thread("oncilla drain") { run_drain(on_drained) } # The system may refuse one later.
         @threads.start
         @engine.start

@@ -12,7 +12,7 @@ class AppTrapsTest < ClusterCase
   { single: 0, cluster: 2 }.each do |mode, workers|
     define_method(:"test_hup_is_the_applications_in_#{mode}_mode") do
       serve_cluster(workers:, prelude: ROTATING)
-      pids = Array.new(workers) { |index| worker(index) }
+      pids = workers.zero? ? [server.pid] : Array.new(workers) { |index| worker(index) }
       Process.kill("HUP", *pids)
       pids.each { |pid| server.await_log("rotated in #{pid}") }
 

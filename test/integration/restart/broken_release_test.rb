@@ -38,6 +38,16 @@ class RestartBrokenReleaseTest < RestartCase
     end
   end
 
+  def test_a_master_outlasts_an_app_that_hangs_after_its_trial_and_leaves_the_timeout_gem_to_the_app
+    outlasting(:preloaded, config: SHORT_BOOT) do
+      deploy("broken", after_trial('print "timeout: ", Gem.loaded_specs.key?("timeout"), $/; sleep 60'))
+      fail_to_restart
+
+      assert_includes server.log, "timeout: false"
+      assert_includes server.log, "the boot did not end within 12s (worker_boot_timeout)"
+    end
+  end
+
   %i[single preloaded].each do |mode|
     define_method(:"test_#{mode}_outlasts_bad_configs") do
       outlasting(mode) do

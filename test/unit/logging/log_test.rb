@@ -108,6 +108,33 @@ class LogTest < Minitest::Test
     trap("WINCH", previous)
   end
 
+  def test_one_thread_writes_every_entry_and_takes_nothing_from_the_first_caller
+    seen = []
+    @out.define_singleton_method(:write) { |_| seen << [Thread.current, Fiber.respond_to?(:[]) && Fiber[:user]] }
+    Thread.new do
+      Fiber[:user] = "Ada" if Fiber.respond_to?(:[]=)
+      Thread.handle_interrupt(Object => :never) { @log.info("first") }
+    end.join
+    @log.info("second")
+    writer, user = seen.first
+
+    assert_equal [seen.first] * 2, seen
+    refute user
+    assert writer.kill.join(5)
+  end
+
+  def test_a_forked_process_and_a_closed_log_write_on
+    IO.pipe do |reader, writer|
+      log = Oncilla::Log.new(out: writer)
+      log.info("parent")
+      Process.wait(fork { log.info("child").then { exit!(0) } })
+      log.close
+      log.info("closed")
+
+      assert_equal "parent\nchild\nclosed\n", reader.readpartial(100)
+    end
+  end
+
   private
 
   def error_with_cause

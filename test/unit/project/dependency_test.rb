@@ -2,9 +2,9 @@
 
 require "test_helper"
 require "open3"
-require "ripper"
+require_relative "ruby_graph"
 
-# A folder depends only on those above it in its table in docs/design.md.
+# A folder depends only on those above it in its table in docs/design.md, and no two Ruby files on each other.
 class DependencyTest < Minitest::Test
   C_ROOT = "ext/oncilla"
   RUBY_ROOT = "lib/oncilla"
@@ -29,17 +29,22 @@ class DependencyTest < Minitest::Test
     assert_equal ["ruby"], including.keys.map { |path| folder_of(path) }.uniq
   end
 
-  def test_ruby_requires_only_from_its_own_folder_and_those_above
-    assert_in_order(RUBY_ROOT, "rb") do |text, path|
-      relative = text.scan(/\brequire_relative[ (]"([^"]+)"/).flatten.map do |name|
-        File.expand_path(name, "/#{File.dirname(path)}").delete_prefix("/")
-      end
-      (relative + text.scan(%r{\brequire[ (]"oncilla/([^"]+)"}).flatten).map { |name| folder_of(name) }
-    end
+  def test_ruby_uses_only_its_own_folder_and_those_above
+    edges = RubyGraph.new(sources(RUBY_ROOT, "rb")).edges
+    assert_in_order(RUBY_ROOT, "rb") { |_, path| edges.fetch(path).map { |used| folder_of(used) } }
   end
 
-  def test_ruby_names_only_constants_of_its_own_folder_and_those_above
-    assert_in_order(RUBY_ROOT, "rb") { |text| leading_constants(text).map(&:downcase) }
+  def test_no_ruby_file_is_in_a_cycle
+    assert_empty RubyGraph.new(sources(RUBY_ROOT, "rb")).cycles
+  end
+
+  def test_a_cycle_is_found_through_requires_and_constants
+    graph = RubyGraph.new("a/one.rb" => 'require_relative "two"; module A; class One; LIMIT = 1; end; end',
+                          "a/two.rb" => "module A; class Two < Three; end; end",
+                          "a/three.rb" => "module A; class Three; def limit = One::LIMIT; end; end",
+                          "a/four.rb" => "module A; class Four; def one = [One, ::Three]; end; end")
+
+    assert_equal [%w[a/one.rb a/three.rb a/two.rb]], graph.cycles
   end
 
   def test_the_serving_command_loads_no_tool
@@ -81,14 +86,6 @@ class DependencyTest < Minitest::Test
 
   def sources(root, extension)
     Dir.glob("**/*.#{extension}", base: File.join(PROJECT_ROOT, root)).to_h { |path| [path, read("#{root}/#{path}")] }
-  end
-
-  # `Rack` counts in Rack::Gateway and Oncilla::Rack, and not in ::Rack or Handler::Rack.
-  def leading_constants(text)
-    tokens = [[], [], *Ripper.lex(text).map { |_, kind, word| [kind, word] }]
-    tokens.each_cons(3).filter_map do |(_, scope), (_, operator), (kind, word)|
-      word if kind == :on_const && word.match?(/[a-z]|\ACLI\z/) && (operator != "::" || scope == "Oncilla")
-    end
   end
 
   def read(path) = File.read(File.join(PROJECT_ROOT, path), encoding: "UTF-8")
