@@ -11,7 +11,6 @@ require_relative "support/deadline"
 require_relative "support/curl"
 require_relative "support/raw_client"
 require_relative "support/sanitizers"
-require_relative "support/server_process"
 require_relative "support/server_test"
 
 # Parallel tests spend their time waiting for timeouts, so more of them fit than there are cores.

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/bench_case"
+require "support/bench_helpers"
 
 # `oncilla bench` with k6, which is installed on demand, since Debian has no package of it.
-class BenchK6Test < BenchCase
+class BenchK6Test < Minitest::Test
+  include BenchHelpers
+
   def self.folder = @folder ||= IO.popen([File.join(PROJECT_ROOT, "bin/support/install-k6")], &:read).chomp
 
   def test_sends_headers_and_bodies_and_counts_failures = assert_sends_requests_and_counts_failures("--think", "1ms")

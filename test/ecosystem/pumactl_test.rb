@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "support/app_bundle"
-require "integration/control/control_case"
+require "integration/control/control_helpers"
 
 # Puma's own pumactl, as a deploy script that has not been changed runs it.
-class PumactlTest < ControlCase
+class PumactlTest < ServerTest
+  include ControlHelpers
+
   parallelize_me!
 
   BUNDLE = AppBundle.new("puma" => "~> 8.0")

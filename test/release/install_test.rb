@@ -41,7 +41,7 @@ class InstallTest < ServerTest
   end
 
   def assert_serves_in_development
-    server = serve([File.join(@user.app, "bin/rails")], "server", "-b", "127.0.0.1", "-p", "0").await_ready
+    server = spawn_app([File.join(@user.app, "bin/rails")], "server", "-b", "127.0.0.1", "-p", "0").await_ready
 
     assert_equal 200, connect(server).get("/up").status
     assert_loads_only_what_was_installed connect(server).get("/loaded").body.lines(chomp: true)
@@ -62,8 +62,8 @@ class InstallTest < ServerTest
 
   # A restart runs the installed command anew, and TLS shows that the build has found OpenSSL.
   def assert_serves_in_production
-    server = serve([*AppBundle::BUNDLE, "exec", "oncilla"], *%w[-e production -w 2 --gvl-log gvl --pidfile pid],
-                   "-b", "ssl://127.0.0.1:0?cert=cert.pem&key=key.pem").await_ready
+    server = spawn_app([*AppBundle::BUNDLE, "exec", "oncilla"], *%w[-e production -w 2 --gvl-log gvl --pidfile pid],
+                       "-b", "ssl://127.0.0.1:0?cert=cert.pem&key=key.pem").await_ready
 
     assert_equal 200, get_securely(server, "/up").status
     @user.bundle("exec", "oncillactl", "-F", "-", "-P", "pid", "restart")
@@ -83,7 +83,7 @@ class InstallTest < ServerTest
     assert_includes page, "Chart.js Contributors"
   end
 
-  def serve(command, *args)
+  def spawn_app(command, *args)
     spawn_server(command:, args:, chdir: @user.app, env: @user.env.merge("SECRET_KEY_BASE" => "only for tests"))
   end
 

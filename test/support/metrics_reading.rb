@@ -6,13 +6,6 @@ module MetricsReading
 
   def metrics_url = server.await_log(/Metrics on (\S+)/)[1]
 
-  def once(address, verb, target)
-    client = server.connect(address)
-    client.request(verb, target)
-  ensure
-    client&.close
-  end
-
   def check(path) = once(metrics_url, "GET", path)
 
   # Each sample's value, by its name and labels without the prefix.

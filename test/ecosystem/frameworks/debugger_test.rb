@@ -1,10 +1,13 @@
 # frozen_string_literal: true
 
 require "pty"
-require_relative "rails_case"
+require "test_helper"
+require_relative "rails_helpers"
 
 # A `debugger` in a request, at a terminal, held for longer than every limit that the config file sets.
-class DebuggerTest < GeneratedRailsCase
+class DebuggerTest < ServerTest
+  include GeneratedRailsHelpers
+
   parallelize_me!
 
   LIMITS = <<~RUBY
@@ -35,14 +38,14 @@ class DebuggerTest < GeneratedRailsCase
     assert_equal ["UNCHANGED", "first draft"], [paused.read_response.body, waiting.read_response.body]
     assert_includes server.log, "config/oncilla.rb:1: `request_timeout` is off, so that a debugger can hold a request"
     refute_match(/^Error/, server.log)
-    stop(server)
+    assert_stops
   end
 
   def serve_at_terminal(rails, workers)
     generate(rails)
     File.write(path("config/oncilla.rb"), LIMITS)
     @keyboard, @terminal = PTY.open
-    serve("bin/rails", "server", "-p", "0", "-b", "127.0.0.1",
-          in: @terminal, env: { "WEB_CONCURRENCY" => workers.to_s, "RUBY_DEBUG_HISTORY_FILE" => path("history") })
+    env = { "WEB_CONCURRENCY" => workers.to_s, "RUBY_DEBUG_HISTORY_FILE" => path("history") }
+    start_script("bin/rails", "server", "-p", "0", "-b", "127.0.0.1", in: @terminal, env:)
   end
 end

@@ -1,16 +1,19 @@
 # frozen_string_literal: true
 
 require "json"
-require_relative "rails_case"
+require "test_helper"
+require_relative "rails_helpers"
 
 # A day's development in newly generated apps, whose config/puma.rb stays as it is.
-class GeneratedRailsServerTest < GeneratedRailsCase
+class GeneratedRailsServerTest < ServerTest
+  include GeneratedRailsHelpers
+
   parallelize_me!
 
   def test_bin_dev_in_rails_8
     generate(GeneratedRails::V8)
     port = free_port
-    server = serve("bin/dev", env: { "PORT" => port.to_s })
+    server = start_script("bin/dev", env: { "PORT" => port.to_s })
 
     assert_equal port, server.port
     assert_develops server
@@ -19,7 +22,7 @@ class GeneratedRailsServerTest < GeneratedRailsCase
   def test_rails_server_in_rails_7_1_on_rack_2
     generate(GeneratedRails::V7_1)
     port = free_port
-    server = serve("bin/rails", "server", "-p", port.to_s, "-b", "127.0.0.1")
+    server = start_script("bin/rails", "server", "-p", port.to_s, "-b", "127.0.0.1")
 
     assert_equal ["http://127.0.0.1:#{port}"], server.urls
     assert_develops server
@@ -28,7 +31,7 @@ class GeneratedRailsServerTest < GeneratedRailsCase
   def test_a_port_in_the_config_file_is_open_to_this_machine_alone
     generate(GeneratedRails::V8)
     edit("config/puma.rb", "3000)", "0)")
-    server = serve("bin/rails", "server")
+    server = start_script("bin/rails", "server")
 
     assert_equal "oncilla", get(server, "/server")
     assert_empty server.urls.map { |url| URI(url).hostname } - %w[127.0.0.1 ::1]
@@ -62,11 +65,11 @@ class GeneratedRailsServerTest < GeneratedRailsCase
   private
 
   def assert_served_by(name, *args, log:)
-    server = serve("bin/rails", "server", "-p", "0", "-b", "127.0.0.1", *args)
+    server = start_script("bin/rails", "server", "-p", "0", "-b", "127.0.0.1", *args)
 
     assert_equal name, get(server, "/server")
     assert_match log, server.log
-    stop(server)
+    assert_stops
   end
 
   def assert_develops(server)
@@ -76,7 +79,7 @@ class GeneratedRailsServerTest < GeneratedRailsCase
     assert_broadcasts server
     assert_restarts server
     refute_match(/warning|error/i, server.stderr)
-    stop(server)
+    assert_stops
   end
 
   def assert_reloads(server)

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "rails_case"
+require "test_helper"
+require_relative "rails_helpers"
 
 # Rails system tests in headless Chromium. Naming the driver keeps Selenium Manager from looking for one.
-class SystemTestTest < GeneratedRailsCase
+class SystemTestTest < ServerTest
+  include GeneratedRailsHelpers
+
   parallelize_me!
 
   def test_rails_8_needs_no_change

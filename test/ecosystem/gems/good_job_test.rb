@@ -1,10 +1,13 @@
 # frozen_string_literal: true
 
+require "test_helper"
 require "integration/schedule/postgresql"
-require_relative "../plugins/plugin_case"
+require_relative "../plugins/plugin_helpers"
 
 # GoodJob reads the call stack to tell whether it is in a web server, and runs jobs or not accordingly.
-class GoodJobTest < PluginCase
+class GoodJobTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   BUNDLE = AppBundle.new("good_job" => "4.23.1", "pg" => "1.7.0", "railties" => "8.1.4.1")

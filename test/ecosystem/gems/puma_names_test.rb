@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "../plugins/plugin_case"
+require "test_helper"
+require_relative "../plugins/plugin_helpers"
 
 # What gems read to learn about the server, whether or not Puma is in the bundle.
-class PumaNamesTest < PluginCase
+class PumaNamesTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   CURRENT = <<~RUBY

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
-require "support/gate"
-require_relative "../plugins/plugin_case"
+require "test_helper"
+require_relative "../plugins/plugin_helpers"
 
 # Gems that depend on how a server starts its threads, and on how many it runs.
-class GemThreadsTest < PluginCase
+class GemThreadsTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   # request_store 1.6 keeps its Hash in fiber storage, which a new thread inherits.

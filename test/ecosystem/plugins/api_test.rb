@@ -1,10 +1,13 @@
 # frozen_string_literal: true
 
 require "json"
-require_relative "plugin_case"
+require "test_helper"
+require_relative "plugin_helpers"
 
 # What a plugin written for Puma can call.
-class PluginApiTest < PluginCase
+class PluginApiTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   PROBE = <<~'RUBY'
@@ -38,7 +41,8 @@ class PluginApiTest < PluginCase
       serve("plugin :probe\ngreeting 'hi', loud: true", bundle:, plugins: { probe: PROBE })
       server.await_log("booted with 3 threads")
       server.await_log("background")
-      stop
+
+      assert_stops
 
       assert_includes server.log, "options HI greeter 3 0"
       assert_includes server.log, "Error in a plugin's after_stopped block: RuntimeError: one block fails"
@@ -71,7 +75,8 @@ class PluginApiTest < PluginCase
 
   def test_a_plugin_named_by_the_flag_and_the_file_starts_once
     serve("greeting 'hi'\nplugin 'probe'", plugins: { probe: PROBE }, args: %w[--plugin probe])
-    stop
+
+    assert_stops
 
     assert_equal ["options hi greeter 3 0"], server.log.scan(/^options.*/)
   end

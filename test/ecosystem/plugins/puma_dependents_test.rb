@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "plugin_case"
+require "test_helper"
+require_relative "plugin_helpers"
 
 # The gems that bring the real Puma into the bundle. Two serve Prometheus from a Puma::Server of their own.
-class PumaDependentsTest < PluginCase
+class PumaDependentsTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   # Yabeda requires logger, which Ruby 4.0 offers only to a bundle that names it.
@@ -33,7 +36,7 @@ class PumaDependentsTest < PluginCase
       server.await_log(/^Restarted$/, timeout: 60)
 
       assert_exported(port, starts: 2)
-      stop
+      assert_stops
 
       refute_match(/Error|failed/, server.log)
     end

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "plugin_case"
+require "test_helper"
+require_relative "plugin_helpers"
 
 # Plugins and their children across restarts.
-class PluginRestartTest < PluginCase
+class PluginRestartTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   # One child is kept as Solid Queue keeps its own. The other, as with Tailwind, is never stopped for a restart.
@@ -31,7 +34,7 @@ class PluginRestartTest < PluginCase
       restart("USR2")
 
       assert_equal({ "early" => [true, false], "late" => [true, false] }, children_ended)
-      stop
+      assert_stops
 
       assert_equal({ "early" => [true, true], "late" => [true, true] }, children_ended)
     end
@@ -71,7 +74,8 @@ class PluginRestartTest < PluginCase
       end
     RUBY
     serve("plugin :parent", plugins: { parent: plugin })
-    stop
+
+    assert_stops
 
     assert_equal({ "spawned" => [true], "piped" => [true] }, children_ended)
   end

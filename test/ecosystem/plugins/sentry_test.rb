@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "plugin_case"
+require "test_helper"
+require_relative "plugin_helpers"
 
 # Sentry's own gem hears of the errors that escape an application. Its transport here only prints.
-class SentryTest < PluginCase
+class SentryTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   SENTRY = AppBundle.new("sentry-ruby" => nil, "rackup" => nil)

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "plugin_case"
+require "test_helper"
+require_relative "plugin_helpers"
 
 # Solid Queue's own plugin, in a one-file Rails application.
-class SolidQueueTest < PluginCase
+class SolidQueueTest < ServerTest
+  include PluginHelpers
+
   parallelize_me!
 
   BUNDLE = AppBundle.new("solid_queue" => nil, "sqlite3" => nil)
@@ -49,7 +52,8 @@ class SolidQueueTest < PluginCase
 
       assert ended?(first)
       second = supervisor_of_job("two")
-      stop
+
+      assert_stops
 
       assert ended?(second)
       refute_match(/gone away|Error/, server.log)
@@ -60,7 +64,7 @@ class SolidQueueTest < PluginCase
     serve("plugin :solid_queue\nsolid_queue_mode :async", bundle: BUNDLE, rackup: APP, files: FILES)
 
     assert_equal Process.pid, supervisor_of_job("one")
-    stop
+    assert_stops
   end
 
   private

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "balance_case"
+require_relative "balance_helpers"
 
 # A request that waits in a busy worker moves to one that can start it.
-class HandOffTest < BalanceCase
+class HandOffTest < ServerTest
+  include BalanceHelpers
+
   parallelize_me!
 
   # Far longer than a hand-off takes, and than all those that one request is allowed.

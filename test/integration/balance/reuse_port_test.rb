@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "balance_case"
+require_relative "balance_helpers"
 
 # `?reuse_port=true`: each worker has a socket of its own, and no client is lost with it.
-class ReusePortTest < BalanceCase
+class ReusePortTest < ServerTest
+  include BalanceHelpers
+
   parallelize_me!
 
   # The kernel picks a socket at random, so the chance that one of two gets no client is 2 in a billion.
@@ -24,7 +26,7 @@ class ReusePortTest < BalanceCase
   def test_separate_servers_share_the_port_and_one_outlives_the_other
     serve_reusing
     bind = "tcp://127.0.0.1:#{server.port}?reuse_port=true"
-    other = start_server(**server_options({}), binds: [bind])
+    other = start_server(rackup:, binds: [bind])
 
     assert_equal [worker(0), worker(1), other.pid].sort, answerers(crowd(2 * CLIENTS)).uniq.sort
     server.signal("TERM")
@@ -38,7 +40,7 @@ class ReusePortTest < BalanceCase
     clients = crowd_behind(worker(1))
     Process.kill("KILL", worker(1))
 
-    assert_equal [worker(0), worker(1, 2)].sort, answerers(clients).uniq.sort
+    assert_equal [worker(0), worker(1, boot: 2)].sort, answerers(clients).uniq.sort
     assert_each_ran_once
   end
 
@@ -48,9 +50,9 @@ class ReusePortTest < BalanceCase
       clients = crowd_behind(worker(1))
       server.signal(signal)
 
-      assert_equal [worker(0), worker(1, 2)].sort, answerers(clients).uniq.sort
+      assert_equal [worker(0), worker(1, boot: 2)].sort, answerers(clients).uniq.sort
       thaw(worker(1))
-      await_gone(worker(1))
+      await_collection(worker(1))
 
       assert_each_ran_once
       assert_equal 2, listening_sockets.size
@@ -63,7 +65,7 @@ class ReusePortTest < BalanceCase
     shrink
     thaw(worker(1))
     answerers(clients)
-    await_gone(worker(1))
+    await_collection(worker(1))
 
     assert_each_ran_once
     assert_only_first_worker_listens
@@ -84,8 +86,8 @@ class ReusePortTest < BalanceCase
   def test_ttou_loses_no_client_that_waits_out_a_crashing_workers_backoff
     serve_reusing
     Process.kill("KILL", worker(1))
-    clients = crowd_behind(worker(1, 2))
-    Process.kill("KILL", worker(1, 2))
+    clients = crowd_behind(worker(1, boot: 2))
+    Process.kill("KILL", worker(1, boot: 2))
     server.await_log("Starting another in")
     shrink
     answerers(clients)
@@ -107,7 +109,7 @@ class ReusePortTest < BalanceCase
 
   # With hand-off, an answer would not show whose socket the client came through.
   def serve_reusing(**options)
-    serve(hand_off: false, preload_app!: false, launch: { binds: ["tcp://127.0.0.1:0?reuse_port=true"] }, **options)
+    serve(hand_off: false, preload_app!: false, binds: ["tcp://127.0.0.1:0?reuse_port=true"], **options)
   end
 
   def crowd(size = CLIENTS) = Array.new(size) { |name| submit(connect, name) }

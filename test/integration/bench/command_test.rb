@@ -3,11 +3,12 @@
 require "test_helper"
 require "io/console"
 require "pty"
-require "support/bench_case"
-require "support/process_probe"
+require "support/bench_helpers"
 
 # `oncilla bench` with real servers and wrk.
-class BenchCommandTest < BenchCase
+class BenchCommandTest < Minitest::Test
+  include BenchHelpers
+
   parallelize_me!
 
   def test_compares_servers_in_turns_and_ends_with_the_best_config

@@ -3,13 +3,13 @@
 require "test_helper"
 require "oncilla/bench/page"
 require "support/bench_results"
-require "support/browser_case"
+require "support/browser_helpers"
 require "tempfile"
 
 # A benchmark's page in a browser.
 class BenchPageTest < Minitest::Test
   include BenchResults
-  include BrowserCase
+  include BrowserHelpers
 
   MARKUP = "</script><img src=x onerror=window.broken=1>"
 

@@ -1,16 +1,18 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/cluster_case"
+require "support/cluster_helpers"
 
-class ClusterBootTest < ClusterCase
+class ClusterBootTest < ServerTest
+  include ClusterHelpers
+
   parallelize_me!
 
   LOADING = 'puts "loaded in #{Process.pid}"' # rubocop:disable Lint/InterpolationCheck
   WARMUP = 'Process.define_singleton_method(:warmup) { puts "warmed up" }'
 
   def test_workers_serve_and_the_banner_waits_for_them_all
-    serve_cluster
+    serve
 
     assert_includes [worker(0), worker(1)], answering_pid
     assert_equal %w[booted booted Listening], server.stdout.scan(/booted|Listening/)
@@ -18,22 +20,22 @@ class ClusterBootTest < ClusterCase
   end
 
   def test_web_concurrency_sets_the_number_of_workers
-    serve_cluster(workers: nil, env: { "WEB_CONCURRENCY" => "3" })
+    serve(workers: nil, env: { "WEB_CONCURRENCY" => "3" })
 
     assert_equal %w[0 1 2], server.stdout.scan(/Worker (\d+) .* booted/).flatten.sort
   end
 
   def test_auto_counts_only_the_processors_that_the_server_may_use
     processor = File.read("/proc/self/status")[/^Cpus_allowed_list:\s*(\d+)/, 1]
-    serve_cluster(workers: :auto, command: ["taskset", "-c", processor, *ServerProcess::ONCILLA],
-                  binds: [ServerProcess::LOOPBACK])
+    serve(workers: :auto, command: ["taskset", "-c", processor, *ServerProcess::ONCILLA],
+          binds: [ServerProcess::LOOPBACK])
 
     assert_includes server.stdout, "* Workers: 1\n"
     assert_equal worker(0), answering_pid
   end
 
   def test_auto_gives_one_worker_for_a_quota_of_half_a_processor
-    serve_cluster(<<~RUBY, workers: nil)
+    serve(<<~RUBY, workers: nil)
       require "concurrent/utility/processor_counter"
       Concurrent.define_singleton_method(:available_processor_count) { 0.5 }
       workers :auto
@@ -43,21 +45,21 @@ class ClusterBootTest < ClusterCase
   end
 
   def test_a_preloaded_app_loads_once_and_is_warmed_up_before_the_forks
-    serve_cluster("preload_app!; #{WARMUP}; before_worker_fork { puts 'forking' }", prelude: LOADING)
+    serve("preload_app!; #{WARMUP}; before_worker_fork { puts 'forking' }", prelude: LOADING)
 
     assert_equal ["loaded in #{server.pid}", "warmed up", "forking", "forking"],
                  server.stdout.scan(/loaded in \d+|warmed up|forking/)
   end
 
   def test_without_preloading_each_worker_loads_the_app
-    serve_cluster("preload_app! false; #{WARMUP}", prelude: LOADING)
+    serve("preload_app! false; #{WARMUP}", prelude: LOADING)
 
     assert_equal [worker(0), worker(1)].sort, server.stdout.scan(/loaded in (\d+)/).flatten.map(&:to_i).sort
     refute_includes server.stdout, "warmed up"
   end
 
   def test_the_pidfile_names_the_master_until_it_stops
-    serve_cluster('pidfile "server.pid"')
+    serve('pidfile "server.pid"')
     server.signal("TTOU")
     await_collection(worker(1))
 
@@ -73,7 +75,7 @@ class ClusterBootTest < ClusterCase
   end
 
   def test_titles_tell_the_processes_apart
-    serve_cluster('tag "my\nshop"')
+    serve('tag "my\nshop"')
 
     assert_match(/\Aoncilla [\d.]+\S* \(#{server.url}\) \[my shop\]\z/, probe.title)
     assert_equal "oncilla: cluster worker 1: #{server.pid} [my shop]", ProcessProbe.new(worker(1)).title
@@ -95,7 +97,7 @@ class ClusterBootTest < ClusterCase
   end
 
   def test_a_single_worker_draws_a_warning
-    serve_cluster("silence_single_worker_warning false", workers: 1)
+    serve("silence_single_worker_warning false", workers: 1)
     stop
 
     assert_match(/\AWarning: One worker costs the memory of a master/, server.stderr)

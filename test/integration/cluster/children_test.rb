@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/cluster_case"
+require "support/cluster_helpers"
 
-class ApplicationChildrenTest < ClusterCase
+class ApplicationChildrenTest < ServerTest
+  include ClusterHelpers
+
   parallelize_me!
 
   CONTAINER = %w[unshare --map-root-user --pid --fork --mount-proc].freeze
@@ -19,7 +21,7 @@ class ApplicationChildrenTest < ClusterCase
   RUBY
 
   def test_a_child_that_ends_does_not_disturb_its_workers_connections
-    serve_cluster(workers: 1)
+    serve(workers: 1)
     idle = connect.tap { |client| client.get("/") }
     running = hold_request
 
@@ -33,7 +35,7 @@ class ApplicationChildrenTest < ClusterCase
   end
 
   def test_a_child_that_lives_on_keeps_neither_connections_nor_the_port
-    serve_cluster(workers: 1)
+    serve(workers: 1)
     client = connect
     child = client.get(route("/child_lingers", gated: true), headers: { "Connection" => "close" }).body
     gate.await
@@ -48,7 +50,7 @@ class ApplicationChildrenTest < ClusterCase
   end
 
   def test_the_master_leaves_the_apps_children_to_their_owner
-    serve_cluster(OWNER)
+    serve(OWNER)
     stop
 
     assert_includes server.stdout, "statuses 123456"
@@ -99,7 +101,7 @@ class ApplicationChildrenTest < ClusterCase
 
   def serve_in_container(config = "", **options)
     skip "needs process namespaces with their own /proc" unless system(*CONTAINER, "true", err: File::NULL)
-    serve_cluster(config, command: CONTAINER + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK], **options)
+    serve(config, command: CONTAINER + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK], **options)
 
     assert_includes server.stdout, "pid 1\n"
   end

@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/cluster_case"
+require "support/cluster_helpers"
 
-class ClusterHooksTest < ClusterCase
+class ClusterHooksTest < ServerTest
+  include ClusterHelpers
+
   parallelize_me!
 
   HOOKS = <<~'RUBY'
@@ -16,7 +18,7 @@ class ClusterHooksTest < ClusterCase
   MODES = 'single { after_booted { puts "mode: single" } }; cluster { after_booted { puts "mode: cluster" } }'
 
   def test_hooks_run_in_order_in_their_process_with_their_arguments
-    serve_cluster(HOOKS, workers: 1, prelude: "puts 'worker: loading'")
+    serve(HOOKS, workers: 1, prelude: "puts 'worker: loading'")
     stop
 
     assert_equal ["before_fork [nil]", "before_worker_fork [0]", "after_worker_fork [0]", "after_booted []",
@@ -26,7 +28,7 @@ class ClusterHooksTest < ClusterCase
   end
 
   def test_a_replacement_runs_the_hooks_of_a_worker_and_not_those_of_the_server
-    serve_cluster(HOOKS)
+    serve(HOOKS)
     Process.kill("KILL", worker(1))
     worker(1, boot: 2)
     stop
@@ -37,7 +39,7 @@ class ClusterHooksTest < ClusterCase
   end
 
   def test_the_shutdown_hook_waits_for_the_last_request
-    serve_cluster("before_worker_shutdown { puts File.exist?('released') ? 'after the request' : 'early' }", workers: 1)
+    serve("before_worker_shutdown { puts File.exist?('released') ? 'after the request' : 'early' }", workers: 1)
     client = hold_request
     server.signal("TERM")
     await_refusal
@@ -52,7 +54,7 @@ class ClusterHooksTest < ClusterCase
   end
 
   def test_hooks_with_one_key_share_a_hash
-    serve_cluster(<<~'RUBY', workers: 1)
+    serve(<<~'RUBY', workers: 1)
       on_worker_boot(:cache) { |index, data| data[:note] = "from #{index}" }
       %i[cache other].each { |key| on_worker_shutdown(key) { |_, data| puts "worker: #{key} #{data.values}" } }
     RUBY
@@ -64,7 +66,7 @@ class ClusterHooksTest < ClusterCase
   def test_an_error_in_a_fork_or_worker_hook_is_logged_and_the_rest_still_run
     names = %w[before_fork before_worker_fork after_worker_fork before_worker_boot before_worker_shutdown
                after_worker_shutdown]
-    serve_cluster(names.map { |name| "#{name} { raise 'oops' }; #{name} { puts 'ran #{name}.' }\n" }.join, workers: 1)
+    serve(names.map { |name| "#{name} { raise 'oops' }; #{name} { puts 'ran #{name}.' }\n" }.join, workers: 1)
 
     assert_serving
     assert_predicate stop, :success?
@@ -78,7 +80,7 @@ class ClusterHooksTest < ClusterCase
   end
 
   def test_without_workers_their_hooks_warn_and_never_run
-    serve_cluster(HOOKS, workers: 0)
+    serve(HOOKS, workers: 0)
     stop
 
     assert_equal ["after_booted []", "after_stopped []"], said_by("master")
@@ -87,7 +89,7 @@ class ClusterHooksTest < ClusterCase
 
   def test_only_the_block_for_the_mode_applies
     { 0 => "single", 2 => "cluster" }.each do |workers, mode|
-      serve_cluster("#{MODES}; cluster { before_fork {} }", workers:)
+      serve("#{MODES}; cluster { before_fork {} }", workers:)
       stop
 
       assert_equal [[mode], ""], [said_by("mode"), server.stderr]

@@ -1,16 +1,18 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/cluster_case"
+require "support/cluster_helpers"
 
-class ClusterStopTest < ClusterCase
+class ClusterStopTest < ServerTest
+  include ClusterHelpers
+
   parallelize_me!
 
   TERM = Signal.list.fetch("TERM")
   STOPPED = "after_stopped { puts 'hook: stopped' }"
 
   def test_term_closes_the_listeners_at_once_and_finishes_the_running_request
-    serve_cluster(STOPPED, binds: [ServerProcess::LOOPBACK, "unix://app.sock"])
+    serve(STOPPED, binds: [ServerProcess::LOOPBACK, "unix://app.sock"])
     client = hold_request
     server.signal("TERM")
     await_refusal
@@ -21,7 +23,7 @@ class ClusterStopTest < ClusterCase
   end
 
   def test_term_finishes_queued_and_half_received_requests
-    serve_cluster("threads 1", workers: 1)
+    serve("threads 1", workers: 1)
     running = hold_request
     queued = Array.new(5) { connect.send_request("GET", "/") }
     uploading = connect.write(RawClient.request("POST", "/fingerprint", body: "abcd").chop)
@@ -35,7 +37,7 @@ class ClusterStopTest < ClusterCase
   end
 
   def test_term_can_end_with_status_0
-    serve_cluster("raise_exception_on_sigterm false")
+    serve("raise_exception_on_sigterm false")
 
     assert_equal 0, stop("TERM").exitstatus
   end
@@ -43,7 +45,7 @@ class ClusterStopTest < ClusterCase
   # As a terminal and systemd send them.
   def test_a_signal_to_the_whole_group_finishes_the_request_and_starts_no_worker
     { "INT" => [0, nil], "TERM" => [nil, TERM] }.each do |signal, ending|
-      serve_cluster
+      serve
       client = hold_request
       Process.kill(signal, -server.pid)
       await_refusal
@@ -54,7 +56,7 @@ class ClusterStopTest < ClusterCase
   end
 
   def test_a_repeated_term_or_a_first_int_does_not_cut_a_stop_short
-    serve_cluster
+    serve
     client = hold_request
     server.signal("TERM")
     await_refusal
@@ -64,7 +66,7 @@ class ClusterStopTest < ClusterCase
   end
 
   def test_a_second_int_stops_at_once
-    serve_cluster(STOPPED)
+    serve(STOPPED)
     client = hold_request
     server.signal("INT")
     server.await_log("Ctrl-C again")
@@ -83,7 +85,7 @@ class ClusterStopTest < ClusterCase
   end
 
   def test_a_request_is_cut_off_at_the_shutdown_timeout
-    serve_cluster("worker_shutdown_timeout 0.1")
+    serve("worker_shutdown_timeout 0.1")
     client = hold_request
     server.signal("TERM")
 
@@ -93,14 +95,14 @@ class ClusterStopTest < ClusterCase
   end
 
   def test_a_worker_that_cannot_stop_is_killed
-    serve_cluster("worker_shutdown_timeout 0.1; before_worker_shutdown { sleep }", workers: 1)
+    serve("worker_shutdown_timeout 0.1; before_worker_shutdown { sleep }", workers: 1)
 
     assert_equal TERM, stop("TERM").termsig
     assert_includes server.stderr, "Worker 0 (pid #{worker(0)}) did not stop within 0.1s (worker_shutdown_timeout)"
   end
 
   def test_websockets_are_closed_cleanly_after_their_grace_and_event_streams_finish
-    serve_cluster("stream_shutdown_grace 0.1")
+    serve("stream_shutdown_grace 0.1")
     websocket, events = open_streams
     server.signal("TERM")
 
@@ -115,7 +117,7 @@ class ClusterStopTest < ClusterCase
   end
 
   def test_streams_work_during_a_stop_and_the_shutdown_timeout_ends_them
-    serve_cluster("stream_shutdown_grace 600; worker_shutdown_timeout 1.5")
+    serve("stream_shutdown_grace 600; worker_shutdown_timeout 1.5")
     websocket, events = open_streams
     server.signal("TERM")
     await_refusal

@@ -1,13 +1,15 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/cluster_case"
+require "support/cluster_helpers"
 
-class SupervisionTest < ClusterCase
+class SupervisionTest < ServerTest
+  include ClusterHelpers
+
   parallelize_me!
 
   def test_a_dead_worker_is_replaced_and_clients_wait_for_the_new_one
-    serve_cluster(workers: 1)
+    serve(workers: 1)
     Process.kill("KILL", worker(0))
     await_end(worker(0))
     answered_by = answering_pid
@@ -17,7 +19,7 @@ class SupervisionTest < ClusterCase
   end
 
   def test_a_worker_that_is_told_to_stop_finishes_its_request_and_is_replaced
-    serve_cluster(workers: 1)
+    serve(workers: 1)
     client = hold_request
     Process.kill("TERM", worker(0))
     successor = worker(0, boot: 2)
@@ -31,7 +33,7 @@ class SupervisionTest < ClusterCase
   end
 
   def test_a_worker_that_stops_checking_in_is_replaced
-    serve_cluster("worker_timeout 1; worker_check_interval 0.05")
+    serve("worker_timeout 1; worker_check_interval 0.05")
     Process.kill("STOP", worker(0))
     server.await_log("Worker 0 (pid #{worker(0)}) has not checked in for 1s (worker_timeout)")
     await_collection(worker(0))
@@ -41,8 +43,8 @@ class SupervisionTest < ClusterCase
   end
 
   def test_a_replacement_that_never_boots_is_replaced
-    serve_cluster("worker_boot_timeout 1.5; before_worker_boot { File.delete('hang') && sleep if File.exist?('hang') }",
-                  workers: 1)
+    serve("worker_boot_timeout 1.5; before_worker_boot { File.delete('hang') && sleep if File.exist?('hang') }",
+          workers: 1)
     server.write("hang", "")
     Process.kill("KILL", worker(0))
     await_collection(server.await_log(/\(pid (\d+)\) did not boot within 1.5s \(worker_boot_timeout\)/)[1])
@@ -51,7 +53,7 @@ class SupervisionTest < ClusterCase
   end
 
   def test_repeated_crashes_back_off_up_to_the_limit
-    serve_cluster("worker_backoff_limit 0.7; before_worker_boot { exit!(3) if File.exist?('crash') }", workers: 1)
+    serve("worker_backoff_limit 0.7; before_worker_boot { exit!(3) if File.exist?('crash') }", workers: 1)
     server.write("crash", "")
     waited = Deadline.measure do
       Process.kill("KILL", worker(0))
@@ -66,7 +68,7 @@ class SupervisionTest < ClusterCase
   end
 
   def test_ttin_adds_a_worker_and_ttou_removes_the_youngest_but_never_the_last
-    serve_cluster(workers: 1)
+    serve(workers: 1)
     server.signal("TTIN")
     added = worker(1)
     server.signal("TTOU")
@@ -79,7 +81,7 @@ class SupervisionTest < ClusterCase
   end
 
   def test_ttou_can_remove_the_oldest_which_finishes_its_request
-    serve_cluster("worker_culling_strategy :oldest", workers: 1)
+    serve("worker_culling_strategy :oldest", workers: 1)
     client = hold_request
     server.signal("TTIN")
     added = worker(1)
@@ -94,7 +96,7 @@ class SupervisionTest < ClusterCase
   end
 
   def test_workers_finish_their_requests_and_leave_when_the_master_is_killed
-    serve_cluster
+    serve
     client = hold_request
     server.signal("KILL")
     server.await_log("has lost its master", count: 2)
@@ -117,7 +119,7 @@ class SupervisionTest < ClusterCase
 
   # Workers update the scoreboard with every connection, so under this traffic a kill lands among the updates.
   def test_workers_killed_under_traffic_leave_a_scoreboard_that_works
-    serve_cluster("threads 1; worker_backoff_limit 0.001")
+    serve("threads 1; worker_backoff_limit 0.001")
     under_traffic { kill_both_workers(times: 5) }
     clients = Array.new(2) { connect.send_request("GET", route("/held", gated: true)) }
     gate.await(2)
@@ -129,7 +131,7 @@ class SupervisionTest < ClusterCase
   end
 
   def test_the_backtrace_signal_shows_every_process_and_disturbs_none
-    serve_cluster
+    serve
     client = hold_request
     server.signal(Signal.list.key?("INFO") ? "INFO" : "PWR")
     [server.pid, worker(0), worker(1)].each { |pid| server.await_log("Thread main of pid #{pid}\n") }

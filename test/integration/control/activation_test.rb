@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
+require "test_helper"
 require "support/pki"
-require_relative "control_case"
+require_relative "control_helpers"
 
-class ActivationTest < ControlCase
+class ActivationTest < ServerTest
+  include ControlHelpers
+
   parallelize_me!
 
   # Does what systemd does, but with sockets that the test has bound, so that their ports are known to be free.

@@ -1,8 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "control_case"
+require "test_helper"
+require_relative "control_helpers"
 
-class ControlAppTest < ControlCase
+class ControlAppTest < ServerTest
+  include ControlHelpers
+
   parallelize_me!
 
   POOL_KEYS = %w[backlog running pool_capacity busy_threads io_threads backlog_max max_threads requests_count

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
+require "test_helper"
 require "support/pki"
-require_relative "control_case"
+require_relative "control_helpers"
 
-class ControlCommandTest < ControlCase
+class ControlCommandTest < ServerTest
+  include ControlHelpers
+
   parallelize_me!
 
   ONCILLACTL = ["-I", File.join(ServerProcess::ROOT, "lib"), File.join(ServerProcess::ROOT, "exe/oncillactl")].freeze

@@ -2,9 +2,12 @@
 
 require "securerandom"
 
-require_relative "control_case"
+require "test_helper"
+require_relative "control_helpers"
 
-class NotifyTest < ControlCase
+class NotifyTest < ServerTest
+  include ControlHelpers
+
   parallelize_me!
 
   PING = "WATCHDOG=1"

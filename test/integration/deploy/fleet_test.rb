@@ -1,10 +1,13 @@
 # frozen_string_literal: true
 
-require_relative "../restart/restart_case"
+require "test_helper"
+require_relative "../restart/restart_helpers"
 require_relative "haproxy"
 
 # Three replicas behind the HAProxy of examples/deploy.
-class FleetTest < RestartCase
+class FleetTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   # As on three machines, the replicas have an address each and the same ports.

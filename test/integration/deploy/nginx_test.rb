@@ -2,12 +2,15 @@
 
 require "digest/sha2"
 require "etc"
+require "test_helper"
 require "support/tls_client"
-require_relative "../restart/restart_case"
+require_relative "../restart/restart_helpers"
 require_relative "example"
 
 # One machine as in examples/deploy: nginx in front of the unit's command, on a socket that outlives the server.
-class NginxTest < RestartCase
+class NginxTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   MAIN_CONFIG = <<~NGINX.freeze

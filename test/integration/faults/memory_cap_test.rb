@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "fault_case"
+require "test_helper"
+require_relative "fault_helpers"
 
 # Clients offer more than a cap allows. benchmarks/limits.rb measures the memory itself.
-class MemoryCapTest < FaultCase
+class MemoryCapTest < ServerTest
+  include FaultHelpers
+
   parallelize_me!
 
   COOKIE = { "Cookie" => "a" * 100 * KIB }.freeze

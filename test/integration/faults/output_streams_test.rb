@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "fault_case"
+require "test_helper"
+require_relative "fault_helpers"
 
 # Standard output and error take nothing, from before the boot.
-class OutputStreamsTest < FaultCase
+class OutputStreamsTest < ServerTest
+  include FaultHelpers
+
   parallelize_me!
 
   def test_closed_streams_stop_nothing = assert_carries_on(:close)
@@ -36,8 +39,8 @@ class OutputStreamsTest < FaultCase
 
   # Each step writes to the log: a boot, a request, an error, a refusal, a replacement and a stop.
   def assert_carries_on(stream, **settings)
-    options = server_options({ workers: 1, preload_app!: false, access_log: "stdout", **settings })
-    @server = spawn_server(**options, binds: [address], out: stream, err: stream)
+    launch(workers: 1, preload_app!: false, access_log: "stdout", **settings, binds: [address], out: stream,
+           err: stream)
     first = answering_pid
 
     assert_equal [500, 400], [connect.get("/failure"), connect.write("?").read_response].map(&:status)

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "fault_case"
+require "test_helper"
+require_relative "fault_helpers"
 
 # The kernel refuses every new process and thread, as it does at `ulimit -u` or a cgroup's pids.max.
-class ProcessLimitTest < FaultCase
+class ProcessLimitTest < ServerTest
+  include FaultHelpers
+
   parallelize_me!
 
   # The limit does not bind root. This user is bound, and can still read a checkout that is root's.
@@ -63,7 +66,7 @@ class ProcessLimitTest < FaultCase
   private
 
   def serve_as_user(**settings)
-    serve(**settings, launch: { command: AS_USER + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK] })
+    serve(**settings, command: AS_USER + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK])
   end
 
   def at_the_limit

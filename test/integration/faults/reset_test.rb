@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "../tls/tls_case"
+require "test_helper"
+require_relative "../tls/tls_helpers"
 
 # A client resets its connection at each stage of a request. The one app thread must be free again every time.
-class ResetTest < TlsCase
+class ResetTest < ServerTest
+  include TlsHelpers
+
   parallelize_me!
 
   LARGE = 12 * MIB

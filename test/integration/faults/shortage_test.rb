@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "fault_case"
+require "test_helper"
+require_relative "fault_helpers"
 
 # A server that runs out of descriptors or memory. test/c/allocation_test.c fails each of the core's allocations.
-class ShortageTest < FaultCase
+class ShortageTest < ServerTest
+  include FaultHelpers
+
   parallelize_me!
 
   def test_without_descriptors_bodies_use_memory_and_only_a_file_response_fails
@@ -54,7 +57,7 @@ class ShortageTest < FaultCase
 
   # Returns a client that the server has accepted, and those that took the rest.
   def exhaust_descriptors
-    serve launch: { rlimit_nofile: 64 }, linger_timeout: 0.1, idle_shutdown_grace: 0
+    serve rlimit_nofile: 64, linger_timeout: 0.1, idle_shutdown_grace: 0
     client = connect.tap { |accepted| accepted.post("/fingerprint", "") }
     crowd = Array.new(64) { connect }
     server.await_log("Too many open files")

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "fault_case"
+require "test_helper"
+require_relative "fault_helpers"
 
 # Hundreds of slow clients from slowhttptest, against one app thread.
-class SlowCrowdTest < FaultCase
+class SlowCrowdTest < ServerTest
+  include FaultHelpers
+
   parallelize_me!
 
   CROWD = 300

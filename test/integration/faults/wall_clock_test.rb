@@ -2,10 +2,13 @@
 
 require "time"
 
-require_relative "fault_case"
+require "test_helper"
+require_relative "fault_helpers"
 
 # The wall clock jumps under a running cluster, by way of libfaketime.
-class WallClockTest < FaultCase
+class WallClockTest < ServerTest
+  include FaultHelpers
+
   DAY = 86_400
 
   def test_a_jump_changes_dates_and_no_deadline
@@ -39,7 +42,7 @@ class WallClockTest < FaultCase
     shift_clock(0)
     env = { "LD_PRELOAD" => library, "FAKETIME_TIMESTAMP_FILE" => clock_file, "FAKETIME_NO_CACHE" => "1",
             "FAKETIME_DONT_FAKE_MONOTONIC" => "1", "FAKETIME_FORCE_MONOTONIC_FIX" => "0", "NO_FAKE_STAT" => "1" }
-    serve workers: 2, request_timeout: 600, queue_timeout: 600, body_timeout: 0.3, launch: { env: }
+    serve(workers: 2, request_timeout: 600, queue_timeout: 600, body_timeout: 0.3, env:)
   end
 
   # A deadline from before the jump still comes, and the master has looked at its workers since.

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "fault_case"
+require "test_helper"
+require_relative "fault_helpers"
 
 # Workers are stopped and killed at random, while clients that never retry check every answer.
-class WorkerLossTest < FaultCase
+class WorkerLossTest < ServerTest
+  include FaultHelpers
+
   parallelize_me!
 
   CLIENTS = 12
@@ -16,10 +19,10 @@ class WorkerLossTest < FaultCase
 
   private
 
-  def settings = { threads: 1, worker_timeout: 4, worker_check_interval: 0.1, worker_backoff_limit: 0.001 }
+  def settings = super.merge(threads: 1, worker_timeout: 4, worker_check_interval: 0.1, worker_backoff_limit: 0.001)
 
   def assert_bounded_loss(reuse_port:)
-    serve(workers: 3, launch: { binds: ["#{ServerProcess::LOOPBACK}?reuse_port=#{reuse_port}"] })
+    serve(workers: 3, binds: ["#{ServerProcess::LOOPBACK}?reuse_port=#{reuse_port}"])
     @own_listeners = reuse_port
     @boots = [1, 1, 1]
     random = Random.new(Minitest.seed)

@@ -1,11 +1,11 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "../tls/tls_case"
+require_relative "../tls/tls_helpers"
 
 # The core paths give the right bytes however often the collector runs, and wherever it moves things.
 module CorePaths
-  KIB = FixtureCase::KIB
+  KIB = ServerTest::KIB
 
   def test_env
     client = connect(server, plain_url).tap { _1.get("/focus") }
@@ -74,14 +74,14 @@ module CorePaths
 
   private
 
-  def server = @server ||= shared_server(**options_for(<<~CONFIG, binds:, rackup:))
+  def server = @server ||= shared_server(**server_options(<<~CONFIG, binds:))
     threads 4
     early_hints
     spool_threshold "32KiB"
     stream_buffer_limit "64KiB"
   CONFIG
 
-  def binds = [ServerProcess::LOOPBACK, "#{TlsCase::BIND}&ca=root.pem&verify_mode=peer"]
+  def binds = [ServerProcess::LOOPBACK, "#{TlsHelpers::BIND}&ca=root.pem&verify_mode=peer"]
 
   # Loading OpenSSL under stress would take long, and show nothing of the server.
   def rackup = <<~RUBY
@@ -95,14 +95,16 @@ module CorePaths
 end
 
 # Every allocation collects.
-class GcStressTest < TlsCase
+class GcStressTest < ServerTest
+  include TlsHelpers
   include CorePaths
 
   def mode = :stress
 end
 
 # Every allocation in the binding compacts, and each path verifies the heap at least once.
-class GcCompactionTest < TlsCase
+class GcCompactionTest < ServerTest
+  include TlsHelpers
   include CorePaths
 
   def mode = :compact

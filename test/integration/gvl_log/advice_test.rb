@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "open3"
-require_relative "gvl_log_case"
+require_relative "gvl_log_helpers"
 
 # `oncilla advise` on the logs of real servers.
-class GvlAdviceTest < GvlLogCase
+class GvlAdviceTest < ServerTest
+  include GvlLogHelpers
+
   parallelize_me!
 
   def test_requests_that_sleep_behind_deflater_are_held_up_by_the_ceiling

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "gvl_log_case"
+require_relative "gvl_log_helpers"
 
 # The GVL log's folder keeps within its limit, and its troubles never stop the serving.
-class GvlFolderTest < GvlLogCase
+class GvlFolderTest < ServerTest
+  include GvlLogHelpers
+
   parallelize_me!
 
   LIMIT = 256 * KIB
@@ -80,7 +82,7 @@ class GvlFolderTest < GvlLogCase
 
   def test_a_folder_that_cannot_be_written_stops_the_boot_with_one_message
     [0, 2].each do |workers|
-      @server = spawn_server(**server_options(settings.merge(workers:, gvl_log: "config.ru/gvl")))
+      launch(workers:, gvl_log: "config.ru/gvl")
 
       assert_equal 1, server.await_exit.exitstatus
       assert_equal 1, server.stderr.scan(REFUSAL).size, server.report
@@ -89,7 +91,7 @@ class GvlFolderTest < GvlLogCase
   end
 
   def test_a_restart_to_such_a_folder_fails_in_its_trial
-    server.write("config/oncilla.rb", server_options(settings.merge(gvl_log: "config.ru/gvl"))[:config])
+    server.write(config_file, server_options(gvl_log: "config.ru/gvl").dig(:files, config_file))
     server.signal("USR2")
     server.await_log("The old release keeps serving", timeout: 60)
 

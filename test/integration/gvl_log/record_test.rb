@@ -3,10 +3,12 @@
 require "test_helper"
 require "support/rails_example"
 require "time"
-require_relative "gvl_log_case"
+require_relative "gvl_log_helpers"
 
 # What the GVL log says about each kind of request.
-class GvlRecordTest < GvlLogCase
+class GvlRecordTest < ServerTest
+  include GvlLogHelpers
+
   parallelize_me!
 
   FIELDS = %w[oncilla time worker method route status duration_ms queue_ms app_ms cpu_ms gc_ms threads admission

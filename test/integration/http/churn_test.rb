@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # Clients that leave at random moments, beside clients that check every byte.
-class ChurnTest < HttpCase
+class ChurnTest < ServerTest
+  include HttpHelpers
+
   ROUNDS = 150
 
   def test_clients_that_leave_harm_no_others_and_leave_nothing_behind

@@ -1,12 +1,14 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # The server's descriptors: when they run out, and when the app forks.
-class DescriptorTest < HttpCase
+class DescriptorTest < ServerTest
+  include HttpHelpers
+
   def test_accepting_pauses_without_spinning_and_resumes
-    serve launch: { rlimit_nofile: 64 }
+    serve rlimit_nofile: 64
     accepted = connect.tap { |client| client.get("/") }
     crowd = Array.new(80) { connect }
     server.await_log(/descriptor|open files/i)

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # TERM and INT finish what the server has received.
-class DrainTest < HttpCase
+class DrainTest < ServerTest
+  include HttpHelpers
+
   %w[TERM INT].each do |signal|
     define_method(:"test_#{signal.downcase}_finishes_running_and_queued_requests") do
       serve threads: 1
@@ -125,7 +127,7 @@ class DrainTest < HttpCase
 
   private
 
-  def settings = { raise_exception_on_sigterm: false }
+  def settings = super.merge(raise_exception_on_sigterm: false)
 
   def begin_drain(signal = "TERM")
     await_io_thread

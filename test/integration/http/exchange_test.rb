@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # Ordinary HTTP/1.0 and 1.1 conversations.
-class ExchangeTest < HttpCase
+class ExchangeTest < ServerTest
+  include HttpHelpers
+
   def test_a_response_has_a_length_and_a_date
     response = connect.get("/")
 

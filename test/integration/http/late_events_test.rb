@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # Things that happen while a response is still on its way.
-class LateEventsTest < HttpCase
+class LateEventsTest < ServerTest
+  include HttpHelpers
+
   def test_a_refusal_behind_a_large_response_reaches_a_client_that_has_half_closed
     client = slow_reader.send_request("GET", route("/whole", size: 256 * KIB))
     head = client.read_head
@@ -48,5 +50,5 @@ class LateEventsTest < HttpCase
 
   private
 
-  def settings = { stream_buffer_limit: 64 * KIB }
+  def settings = super.merge(stream_buffer_limit: 64 * KIB)
 end

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # One server on TCP over IPv4 and IPv6 and on a Unix socket, with a raw client and with curl.
-class ListenerTest < HttpCase
+class ListenerTest < ServerTest
+  include HttpHelpers
+
   BINDS = { ipv4: "tcp://127.0.0.1:0", ipv6: "tcp://[::1]:0", unix: "unix://app.sock" }.freeze
   PEERS = { ipv4: "127.0.0.1", ipv6: "::1", unix: "127.0.0.1" }.freeze
 
@@ -42,7 +44,7 @@ class ListenerTest < HttpCase
 
   private
 
-  def server_options(...) = super.merge(binds: BINDS.values)
+  def launch_options = { binds: BINDS.values }
 
   def address(kind) = kind == :unix ? "unix://#{server.path("app.sock")}" : server.urls.fetch(BINDS.keys.index(kind))
 

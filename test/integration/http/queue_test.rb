@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # Requests that wait for a thread, and the threads that they wait for.
-class QueueTest < HttpCase
+class QueueTest < ServerTest
+  include HttpHelpers
+
   def test_requests_start_oldest_first
     serve
     hold_thread
@@ -110,7 +112,7 @@ class QueueTest < HttpCase
 
   private
 
-  def settings = { threads: 1 }
+  def settings = super.merge(threads: 1)
 
   def enqueue(word) = connect.send_request("GET", route("/say", word:)).tap { await_io_thread }
 

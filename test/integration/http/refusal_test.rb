@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # Requests that the server answers by itself, because they are malformed or past a limit.
-class RefusalTest < HttpCase
+class RefusalTest < ServerTest
+  include HttpHelpers
+
   POST = "POST /echo HTTP/1.1\r\nHost: a\r\n"
   MALFORMED = {
     bare_line_feed: ["#{POST}X: a\n\n", 400, "CRLF"],

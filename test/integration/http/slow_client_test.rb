@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # With one app thread, any client that cost a thread would stop the server.
-class SlowClientTest < HttpCase
+class SlowClientTest < ServerTest
+  include HttpHelpers
+
   def test_silent_and_unfinished_requests_cost_no_thread
     starts = ["", "GET / HT", "#{post_head("/echo", "Content-Length" => 4)}ab", "#{chunked_head("/echo")}4\r\nab"]
     clients = (starts * 25).map { |start| connect.write(start) }
@@ -89,5 +91,5 @@ class SlowClientTest < HttpCase
 
   private
 
-  def settings = { threads: 1 }
+  def settings = super.merge(threads: 1)
 end

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # Bodies and pending output move to unlinked files, and the server copes when they cannot.
-class SpoolTest < HttpCase
+class SpoolTest < ServerTest
+  include HttpHelpers
+
   def test_uploads_on_either_side_of_the_threshold_arrive_whole
     client = connect
     [0, 1, (64 * KIB) - 1, 64 * KIB, (64 * KIB) + 1, 3 * MIB].map { |size| payload(size) }.each do |body|
@@ -70,7 +72,7 @@ class SpoolTest < HttpCase
     # Permissions bind root only without this capability.
     confined = Process.euid.zero? ? %w[setpriv --bounding-set=-dac_override --inh-caps=-dac_override] : []
     serve spool_memory_limit: 2 * MIB, prelude: "File.chmod(0o555, 'spool')",
-          launch: { command: confined + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK] }
+          command: confined + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK]
 
     assert_falls_back_to_memory
   ensure
@@ -95,7 +97,7 @@ class SpoolTest < HttpCase
 
   private
 
-  def settings = { spool_threshold: 64 * KIB }
+  def settings = super.merge(spool_threshold: 64 * KIB)
 
   def chunks(body) = [*body.scan(/.{1,5000}/mn), ""].map { |piece| chunk(piece) }.join
 

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/http_case"
+require "support/http_helpers"
 
 # Every wait for a client has an end.
-class TimeoutTest < HttpCase
+class TimeoutTest < ServerTest
+  include HttpHelpers
+
   SHORT = 0.3
 
   def test_a_connection_that_sends_nothing_is_closed_without_a_response
@@ -110,7 +112,7 @@ class TimeoutTest < HttpCase
 
   private
 
-  def serve(...)
+  def await_serving
     super
     @own_sockets = sockets
   end

@@ -1,17 +1,19 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/cluster_case"
+require "support/cluster_helpers"
 
 # An application's own signal handlers run, as they do on Puma.
-class AppTrapsTest < ClusterCase
+class AppTrapsTest < ServerTest
+  include ClusterHelpers
+
   parallelize_me!
 
   ROTATING = 'trap("HUP") { puts "rotated in %d" % Process.pid }'
 
   { single: 0, cluster: 2 }.each do |mode, workers|
     define_method(:"test_hup_is_the_applications_in_#{mode}_mode") do
-      serve_cluster(workers:, prelude: ROTATING)
+      serve(workers:, prelude: ROTATING)
       pids = workers.zero? ? [server.pid] : Array.new(workers) { |index| worker(index) }
       Process.kill("HUP", *pids)
       pids.each { |pid| server.await_log("rotated in #{pid}") }
@@ -22,7 +24,7 @@ class AppTrapsTest < ClusterCase
   end
 
   def test_a_trap_that_is_older_than_the_server_keeps_hup
-    serve_cluster(ROTATING, workers: 0)
+    serve(ROTATING, workers: 0)
     server.signal("HUP")
     server.await_log("rotated")
 
@@ -30,7 +32,7 @@ class AppTrapsTest < ClusterCase
   end
 
   def test_a_trap_for_term_can_pass_it_on
-    serve_cluster(workers: 0, prelude: 'former = trap("TERM") { puts "flushed"; former.call }')
+    serve(workers: 0, prelude: 'former = trap("TERM") { puts "flushed"; former.call }')
     client = hold_request
     server.signal("TERM")
     server.await_log("Stopping")
@@ -41,22 +43,22 @@ class AppTrapsTest < ClusterCase
   end
 
   def test_a_master_keeps_term_for_itself
-    serve_cluster(prelude: 'trap("TERM") { puts "swallowed" }')
+    serve(prelude: 'trap("TERM") { puts "swallowed" }')
 
     assert_equal Signal.list["TERM"], stop("TERM").termsig
   end
 
   def test_a_worker_has_its_number_in_its_program_name
-    serve_cluster("before_worker_boot { puts $0 }")
+    serve("before_worker_boot { puts $0 }")
     server.await_log(/^puma: cluster worker 1: #{server.pid} /)
 
     assert_match(/\Aoncilla: cluster worker 1: /, ProcessProbe.new(worker(1)).title)
   end
 
   def test_a_variable_that_a_restart_hook_sets_reaches_the_new_program
-    serve_cluster('before_restart { ENV["SAME"] = "1"; ENV["NEW"] = "2"; ENV.delete("OLD") }',
-                  workers: 0, env: { "OLD" => "3" },
-                  prelude: 'p ENV.values_at("SAME", "NEW", "OLD"); ENV["SAME"] = "1"')
+    serve('before_restart { ENV["SAME"] = "1"; ENV["NEW"] = "2"; ENV.delete("OLD") }',
+          workers: 0, env: { "OLD" => "3" },
+          prelude: 'p ENV.values_at("SAME", "NEW", "OLD"); ENV["SAME"] = "1"')
     server.signal("USR2")
     server.await_log(/^Restarted$/)
 
@@ -65,7 +67,7 @@ class AppTrapsTest < ClusterCase
 
   def test_compaction_before_the_fork_can_be_turned_off
     counts = [true, false].map do |wanted|
-      serve_cluster("compact_before_fork #{wanted}", prelude: 'def Process.warmup = puts("compacting")')
+      serve("compact_before_fork #{wanted}", prelude: 'def Process.warmup = puts("compacting")')
       server.log.scan("compacting").size
     end
 

@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "time"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # A line for each request, whoever answered it, and never a wait for the log.
-class AccessLogTest < OverloadCase
+class AccessLogTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 
@@ -84,7 +86,7 @@ class AccessLogTest < OverloadCase
   def test_a_blocked_standard_error_stops_neither_refusals_nor_probes
     IO.pipe do |_reader, writer|
       nil until writer.write_nonblock("x" * 4096, exception: false) == :wait_writable
-      serve(launch: { err: writer }, request_timeout: "100ms", queue_timeout: "300ms", stuck_after: "300ms")
+      serve(err: writer, request_timeout: "100ms", queue_timeout: "300ms", stuck_after: "300ms")
 
       assert_equal [504, 504, 503], statuses(fill_threads) << get("/").status
       server.await("/livez to fail") { check("/livez").status == 503 }

@@ -2,10 +2,12 @@
 
 require "test_helper"
 require_relative "../deploy/haproxy"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # A real balancer, with the health checks of examples/deploy/haproxy.cfg.
-class HaproxyTest < OverloadCase
+class HaproxyTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 

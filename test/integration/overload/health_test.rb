@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # Health paths are answered by the app however busy it is.
-class HealthTest < OverloadCase
+class HealthTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 

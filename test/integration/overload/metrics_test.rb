@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # The probes, and what each metric counts.
-class MetricsTest < OverloadCase
+class MetricsTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 
@@ -20,8 +22,8 @@ class MetricsTest < OverloadCase
 
   def test_readiness_waits_for_the_app_to_boot
     prelude = "require 'socket'; UNIXSocket.open(#{gate.path.dump}, &:read)"
-    port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
-    @server = spawn_server(**server_options(settings.merge(metrics: "tcp://127.0.0.1:#{port}"), prelude))
+    port = free_port
+    launch(metrics: "tcp://127.0.0.1:#{port}", prelude:)
     status = ->(path) { once("http://127.0.0.1:#{port}", "GET", path).status }
     gate.await
 
@@ -95,7 +97,9 @@ class MetricsTest < OverloadCase
 end
 
 # One listener speaks for all workers, past and present.
-class ClusterMetricsTest < OverloadCase
+class ClusterMetricsTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
 
   def test_no_counter_goes_down_when_a_worker_dies

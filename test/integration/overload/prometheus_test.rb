@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "open3"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # The metrics and examples/monitoring, as Prometheus and its tool see them.
-class PrometheusTest < OverloadCase
+class PrometheusTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
 
   EXAMPLE = File.join(PROJECT_ROOT, "examples/monitoring")

@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "support/rails_example"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # Rails' own health check, with every database connection taken.
-class OverloadRailsTest < OverloadCase
+class OverloadRailsTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 
@@ -29,7 +31,7 @@ class OverloadRailsTest < OverloadCase
   def serve_rails
     example = RailsExample.oncilla(env: { "RAILS_MAX_THREADS" => POOL.to_s })
     example[:env]["DATABASE_URL"] += "?checkout_timeout=60"
-    serve(threads: POOL + 1, health_check: %w[/up /waiters], launch: example.except(:chdir))
+    serve(threads: POOL + 1, health_check: %w[/up /waiters], **example.except(:chdir))
   end
 
   def fixture = "../integration/overload/rails_app.rb"

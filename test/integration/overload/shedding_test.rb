@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # Requests that cannot be served in time are turned away before the app sees them.
-class SheddingTest < OverloadCase
+class SheddingTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # A worker that makes no progress says so, and one that is only full does not.
-class StuckTest < OverloadCase
+class StuckTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 

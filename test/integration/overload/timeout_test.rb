@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "overload_case"
+require_relative "overload_helpers"
 
 # request_timeout answers for the app, and leaves the app alone.
-class RequestTimeoutTest < OverloadCase
+class RequestTimeoutTest < ServerTest
+  include OverloadHelpers
+
   parallelize_me!
   also_in_a_cluster
 

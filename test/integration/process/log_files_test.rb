@@ -1,8 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "process_case"
+require "test_helper"
+require_relative "process_helpers"
 
-class LogFilesTest < ProcessCase
+class LogFilesTest < ServerTest
+  include ProcessHelpers
+
   parallelize_me!
 
   BIND = "unix://app.sock"
@@ -130,7 +133,7 @@ class LogFilesTest < ProcessCase
 
   def paths(prefix) = (10...30).map { |number| "/#{prefix}#{number}" }
 
-  def visit(prefix) = paths(prefix).each { |path| probe(path, @address || server.url) }
+  def visit(prefix) = paths(prefix).each { |path| check(path, @address || server.url) }
 
   def paths_in(name) = read(name).scan(/"GET (\S+)/).flatten.sort
 end

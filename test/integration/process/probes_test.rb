@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
 require "rack/version"
-require_relative "process_case"
+require "test_helper"
+require_relative "process_helpers"
 
-class ProbesTest < ProcessCase
+class ProbesTest < ServerTest
+  include ProcessHelpers
+
   parallelize_me!
 
   MODES.each_key do |mode|
@@ -45,7 +48,7 @@ class ProbesTest < ProcessCase
     restart
 
     assert_equal ["unix", [200, 200]], [URI(metrics_url).scheme, statuses]
-    assert_raises(Errno::ECONNREFUSED) { probe("/livez", former) }
+    assert_raises(Errno::ECONNREFUSED) { check("/livez", former) }
     configure(:preloaded)
     restart
 
@@ -105,7 +108,7 @@ class ProbesTest < ProcessCase
   def probing
     address = metrics_url
     done = false
-    prober = Thread.new { Deadline.new(60).poll { assert_equal(200, probe("/livez", address).status) && done } }
+    prober = Thread.new { Deadline.new(60).poll { assert_equal(200, check("/livez", address).status) && done } }
     yield
   ensure
     done = true

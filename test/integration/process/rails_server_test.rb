@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "process_case"
+require "test_helper"
+require_relative "process_helpers"
 require "support/rails_example"
 
-class RailsServerProbesTest < ProcessCase
+class RailsServerProbesTest < ServerTest
+  include ProcessHelpers
+
   parallelize_me!
 
   def test_a_probe_waits_through_a_restart
@@ -13,7 +16,7 @@ class RailsServerProbesTest < ProcessCase
       address = metrics_url
       server.signal("USR2")
       server.await("the restart", timeout: 60) do
-        assert_equal(200, probe("/livez", address).status) && server.log.match?(RESTARTED)
+        assert_equal(200, check("/livez", address).status) && server.log.match?(RESTARTED)
       end
 
       assert_equal [address, [200, 200]], [metrics_url, statuses]

@@ -1,8 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "process_case"
+require "test_helper"
+require_relative "process_helpers"
 
-class WorkerReplacementTest < ProcessCase
+class WorkerReplacementTest < ServerTest
+  include ProcessHelpers
+
   parallelize_me!
 
   ONE_WORKER = ["workers 1", "silence_single_worker_warning", METRICS].freeze
@@ -22,7 +25,7 @@ class WorkerReplacementTest < ProcessCase
   def test_a_worker_over_its_memory_limit_is_replaced_with_no_failed_request
     start(:preloaded, config: [*ONE_WORKER, 'memory_limit "100MB"'], rackup: release("one", GROWING),
                       env: Sanitizers.lean)
-    old = replacing { probe("/grow", server.url) }
+    old = replacing { check("/grow", server.url) }
 
     assert_match(/\(pid #{old}\) uses \d+MiB, over memory_limit \(100MiB\)\. Replacing it\./, server.log)
     assert_equal [1, 0], [replacements(:memory), replacements(:timeout)]
@@ -40,7 +43,7 @@ class WorkerReplacementTest < ProcessCase
     hooks = 'after_worker_shutdown { puts "ended" }; before_worker_fork { puts "forking" }'
     start(:preloaded, config: [*ONE_WORKER, 'memory_limit "100MB"', hooks, FULL_CGROUP], files: CGROUP_FILES,
                       rackup: release("one", GROWING), env: Sanitizers.lean)
-    replacing { probe("/grow", server.url) }
+    replacing { check("/grow", server.url) }
     server.await_log("forking", count: 2)
 
     assert_equal %w[forking ended forking], server.stdout.scan(/^(?:forking|ended)$/)
@@ -73,7 +76,7 @@ class WorkerReplacementTest < ProcessCase
     old = children.first
     under_traffic do
       yield
-      server.await("the old worker to end") { !alive?(old) }
+      server.await("the old worker to end") { ended?(old) }
 
       refute_equal old.to_s, get["pid"]
     end

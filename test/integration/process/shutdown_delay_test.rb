@@ -1,8 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "process_case"
+require "test_helper"
+require_relative "process_helpers"
 
-class ShutdownDelayTest < ProcessCase
+class ShutdownDelayTest < ServerTest
+  include ProcessHelpers
+
   parallelize_me!
 
   DELAYING = "No longer ready"

@@ -1,8 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "options_case"
+require "test_helper"
+require_relative "options_helpers"
 
-class ProcessOptionsTest < OptionsCase
+class ProcessOptionsTest < ServerTest
+  include OptionsHelpers
+
   parallelize_me!
 
   def test_thread_hooks_run_and_can_resize_the_pool
@@ -17,7 +20,7 @@ class ProcessOptionsTest < OptionsCase
     body_of("/release")
 
     assert_equal "released", held.read_response.body
-    stop_server
+    assert_stops
 
     assert_includes server.log, "exit at 11"
   end
@@ -39,7 +42,8 @@ class ProcessOptionsTest < OptionsCase
   def test_a_forced_shutdown_answers_running_and_waiting_requests
     serve "threads 1\nforce_shutdown_after 0.05\nshutdown_debug on_force: true"
     clients = [hold, connect.send_request("GET", "/")]
-    stop_server
+
+    assert_stops
 
     assert_equal([503, 503], clients.map { _1.read_response.status })
     assert_match(/^Thread oncilla app.*\n(    .*\n)*    .*options_app.rb/, server.stdout)
@@ -66,7 +70,8 @@ class ProcessOptionsTest < OptionsCase
       log_requests
     RUBY
     body_of("/logged")
-    stop_server
+
+    assert_stops
 
     assert_match(%r{^custom: \[x\] +log_requests +on +config/puma.rb:4$}, server.stdout)
     assert_match(%r{^custom: 127.0.0.1 .*GET /logged}, server.stdout)
@@ -77,7 +82,8 @@ class ProcessOptionsTest < OptionsCase
     files = { "extra/helper.rb" => "WORD = 'booted'", "config/puma.rb" => "require 'helper'; on_booted { puts WORD }" }
     @server = spawn_server(rackup: RACKUP, files:, args: %w[-s -I none:extra])
     server.await_log "booted"
-    stop_server
+
+    assert_stops
 
     assert_equal "booted\n", server.log
   end
@@ -89,13 +95,5 @@ class ProcessOptionsTest < OptionsCase
 
     assert_includes server.log, "restarting 1"
     assert_equal "1", body_of("/workers")
-  end
-
-  private
-
-  def stop_server
-    server.signal("INT")
-
-    assert_predicate server.await_exit, :success?
   end
 end

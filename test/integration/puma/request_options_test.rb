@@ -1,8 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "options_case"
+require "test_helper"
+require_relative "options_helpers"
 
-class RequestOptionsTest < OptionsCase
+class RequestOptionsTest < ServerTest
+  include OptionsHelpers
+
   parallelize_me!
 
   def test_the_error_handler_gets_what_it_takes

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/rack_case"
+require "support/rack_helpers"
 
 # What the app learns about a request.
-class RackEnvTest < RackCase
+class RackEnvTest < ServerTest
+  include RackHelpers
+
   def test_the_request_line_and_host
     assert_env({ "REQUEST_METHOD" => "PROPFIND", "SCRIPT_NAME" => "", "PATH_INFO" => "/show/a%20b",
                  "QUERY_STRING" => "x=%2F", "REQUEST_URI" => "/show/a%20b?x=%2F", "SERVER_PROTOCOL" => "HTTP/1.1",

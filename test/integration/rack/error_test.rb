@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/rack_case"
+require "support/rack_helpers"
 
 # Apps that fail.
-class RackErrorTest < RackCase
+class RackErrorTest < ServerTest
+  include RackHelpers
+
   %w[RuntimeError Exception NotImplementedError NoMemoryError SystemExit Interrupt Errno::EPIPE].each do |name|
     define_method(:"test_#{name.downcase.tr(":", "_")}_gives_500_and_a_log_entry") do
       response = get("/explode", class: name)

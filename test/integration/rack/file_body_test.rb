@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/fixture_case"
 
 # A client gets the bytes that a file had when the app returned it.
-class FileBodyTest < FixtureCase
+class FileBodyTest < ServerTest
   parallelize_me!
 
   LARGE = 24 * MIB

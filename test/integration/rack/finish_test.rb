@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/rack_case"
+require "support/rack_helpers"
 
 # Closing the body and running the callbacks, on every path.
-class RackFinishTest < RackCase
+class RackFinishTest < ServerTest
+  include RackHelpers
+
   def test_after_a_response
     get("/", watch: true)
 

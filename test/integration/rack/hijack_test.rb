@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/rack_case"
+require "support/rack_helpers"
 
 # Apps that take the connection over. Each reads four bytes, sends them back in upper case and closes.
-class RackHijackTest < RackCase
+class RackHijackTest < ServerTest
+  include RackHelpers
+
   def test_a_full_hijack_has_the_socket_to_itself
     client = connect.send_request("GET", "/hijack")
 

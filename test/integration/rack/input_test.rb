@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/rack_case"
+require "support/rack_helpers"
 
 # rack.input, whose behaviour is the same when the body is in a file.
-class RackInputTest < RackCase
+class RackInputTest < ServerTest
+  include RackHelpers
+
   SIZES = { memory: 10, a_file: 4 * MIB }.freeze
 
   def test_an_absent_body_reads_as_empty

@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/fixture_case"
 
 # Nothing of a request is in a thread or a process that starts during it, unless the request started that itself.
-class IsolationTest < FixtureCase
+class IsolationTest < ServerTest
   parallelize_me!
 
   # Each request reports what its thread started with, and then leaves a mark in all that a thread passes on.

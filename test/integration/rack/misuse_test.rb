@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/rack_case"
+require "support/rack_helpers"
 
 # Apps that misuse the Rack objects harm their own request at most.
-class RackMisuseTest < RackCase
+class RackMisuseTest < ServerTest
+  include RackHelpers
+
   # More than the kernel will buffer for a client that does not read.
   LARGE = 6 * MIB
 
@@ -96,7 +98,7 @@ class RackMisuseTest < RackCase
   def settings = super.merge(threads: 1, spool_threshold: 4 * KIB, stream_buffer_limit: 64 * KIB)
 
   # glibc then overwrites what is freed, so that any later read of it shows.
-  def server_options(...) = super.merge(env: { "MALLOC_PERTURB_" => "90" })
+  def launch_options = { env: { "MALLOC_PERTURB_" => "90" } }
 
   # False if the request has fewer steps.
   def interrupted?(control, how, step)

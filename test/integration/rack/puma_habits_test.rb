@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/fixture_case"
 
 # What apps do because Puma lets them.
-class PumaHabitsTest < FixtureCase
+class PumaHabitsTest < ServerTest
   parallelize_me!
 
   def test_to_ary_may_give_an_enumerator

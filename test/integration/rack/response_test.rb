@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/rack_case"
+require "support/rack_helpers"
 
 # Statuses, headers, and each kind of body.
-class RackResponseTest < RackCase
+class RackResponseTest < ServerTest
+  include RackHelpers
+
   def test_several_values_make_several_lines_in_either_form
     assert_equal %w[a=1 b=2], reply(200, { "set-cookie" => %w[a=1 b=2] }, lint: 3).values("set-cookie")
     assert_equal %w[a=1 b=2], reply(200, { "Set-Cookie" => "a=1\nb=2" }, lint: "never").values("set-cookie")

@@ -11,7 +11,7 @@ class RailsThreadCeilingTest < ServerTest
   LIMITED = "(auto, limited by Active Record's smallest pool)"
 
   def test_the_pool_is_the_ceiling_and_no_connection_is_opened_to_find_it
-    server = serve(<<~RUBY, pool: 2)
+    server = serve_rails(<<~RUBY, pool: 2)
       after_booted { puts "connected: \#{ActiveRecord::Base.connection_pool.connected?}" }
     RUBY
 
@@ -22,15 +22,15 @@ class RailsThreadCeilingTest < ServerTest
   end
 
   def test_development_finds_the_pool_without_loading_active_record
-    server = serve('after_booted { puts "loaded: " + ActiveRecord.autoload?(:Base).nil?.to_s }',
-                   pool: 4, environment: "development")
+    server = serve_rails('after_booted { puts "loaded: " + ActiveRecord.autoload?(:Base).nil?.to_s }',
+                         pool: 4, environment: "development")
 
     assert_includes server.stdout, "* Threads: 0 to 4 #{LIMITED}\n"
     assert_equal "false", server.await_log(/loaded: (\w+)/)[1]
   end
 
   def test_workers_that_load_the_app_themselves_report_their_pools
-    server = serve("workers 2; preload false; threads 6", pool: 4)
+    server = serve_rails("workers 2; preload false; threads 6", pool: 4)
 
     assert_includes server.stdout, "* Database connections: at most 8 (4 in each worker)\n"
     server.await_log("Warning: 6 threads share a database pool of 4")
@@ -39,7 +39,7 @@ class RailsThreadCeilingTest < ServerTest
   end
 
   def test_a_pool_that_a_worker_hook_makes_counts
-    server = serve(<<~RUBY, pool: 20)
+    server = serve_rails(<<~RUBY, pool: 20)
       workers 1
       preload true
       before_worker_boot do
@@ -56,7 +56,7 @@ class RailsThreadCeilingTest < ServerTest
 
   private
 
-  def serve(config, pool:, environment: "production")
+  def serve_rails(config, pool:, environment: "production")
     Tempfile.create(["oncilla", ".rb"]) do |file|
       File.write(file, config)
       start_server(**RailsExample.oncilla(environment:, env: { "RAILS_MAX_THREADS" => pool.to_s }),

@@ -3,13 +3,13 @@
 require "test_helper"
 require "oncilla/report"
 require "oncilla/report/page"
-require "support/browser_case"
-require "support/log_case"
+require "support/browser_helpers"
+require "support/log_helpers"
 
 # The report's page in headless Chromium.
 class ReportPageTest < Minitest::Test
-  include BrowserCase
-  include LogCase
+  include BrowserHelpers
+  include LogHelpers
 
   MARKUP = ["/</script><script>window.broken=1</script>", "/<!--<script>", "/\"'><img src=x onerror=window.broken=1>",
             "/&lt;é<%=1%>\\0"].freeze

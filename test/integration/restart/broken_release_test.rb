@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "restart_case"
+require "test_helper"
+require_relative "restart_helpers"
 
 # A release that does not boot leaves the old one serving, and the next good one goes in.
-class RestartBrokenReleaseTest < RestartCase
+class RestartBrokenReleaseTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   BROKEN_APPS = { "raise 'no database'" => "no database", "def (" => "SyntaxError",

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "restart_case"
+require "test_helper"
+require_relative "restart_helpers"
 
 # What a restart picks up besides the code: the config, the Gemfile and a `current` link.
-class RestartChangesTest < RestartCase
+class RestartChangesTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   { "shared" => ServerProcess::LOOPBACK, "reuse_port" => "#{ServerProcess::LOOPBACK}?reuse_port=true",

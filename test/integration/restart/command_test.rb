@@ -1,12 +1,15 @@
 # frozen_string_literal: true
 
-require_relative "restart_case"
+require "test_helper"
+require_relative "restart_helpers"
 require "rack/version"
 require "shellwords"
 require "support/rails_example"
 
 # What a restart runs: the program that hosts the server, or `restart_command`, after `before_restart`.
-class RestartCommandTest < RestartCase
+class RestartCommandTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   RACKUP = Rack.release < "3" ? 'require "rack"; Rack::Server.start' : 'require "rackup"; Rackup::Server.start'

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "restart_case"
+require "test_helper"
+require_relative "restart_helpers"
 
 # A second restart, a TERM or a worker's death at each stage of a restart.
-class RestartInterruptionTest < RestartCase
+class RestartInterruptionTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   # In a trial, in the load that follows it, in a worker's boot, and in the last hook before the exec.
@@ -42,7 +45,7 @@ class RestartInterruptionTest < RestartCase
       old = await_children(2)
       hold_restart_in(stage)
       Process.kill("KILL", old.last)
-      server.await("the worker to die") { !alive?(old.last) }
+      server.await("the worker to die") { ended?(old.last) }
       under_traffic(from: stage == :worker ? /one|two/ : "one") do
         gate.open
         server.await_log(RESTARTED)

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "restart_case"
+require "test_helper"
+require_relative "restart_helpers"
 
 # Good releases go in under the same pid, fail no request and leave nothing behind.
-class RestartNewCodeTest < RestartCase
+class RestartNewCodeTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   MODES.each_key do |mode|
@@ -89,7 +92,7 @@ class RestartNewCodeTest < RestartCase
     restart
     helper = Integer(File.read(server.path("helper")))
 
-    assert Deadline.new(3).poll { !alive?(helper) }, "the trial's child is still running"
+    assert Deadline.new(3).poll { ended?(helper) }, "the trial's child is still running"
   end
 
   def test_a_child_forked_as_the_release_loads_does_not_hold_the_port

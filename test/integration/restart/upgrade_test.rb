@@ -1,10 +1,13 @@
 # frozen_string_literal: true
 
 require "open3"
-require_relative "restart_case"
+require "test_helper"
+require_relative "restart_helpers"
 
 # A server that runs an earlier Oncilla restarts into this one, and no client notices.
-class RestartUpgradeTest < RestartCase
+class RestartUpgradeTest < ServerTest
+  include RestartHelpers
+
   parallelize_me!
 
   FORMER_COMMIT = "0fe23b1"

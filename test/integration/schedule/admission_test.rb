@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # When a request starts. Unless a test says so, nothing is long or forced in, and the gate alone decides.
-class AdmissionTest < ScheduleCase
+class AdmissionTest < ServerTest
+  include ScheduleHelpers
+
   parallelize_me!
 
   def test_requests_wait_for_one_that_computes_and_then_start_oldest_first
@@ -40,7 +42,7 @@ class AdmissionTest < ScheduleCase
     serve(gvl_admission: false, long_request_after: "1ms")
     start("/compute", "busy")
 
-    refute stop("busy")["aside"]
+    refute finish("busy")["aside"]
     assert_order "busy starts", "busy ends"
   end
 
@@ -80,7 +82,7 @@ class AdmissionTest < ScheduleCase
 
   def test_a_request_that_waits_for_its_own_busy_thread_does_not_keep_the_gate_shut
     parent = start("/in_thread", "child")
-    stop("child")
+    finish("child")
 
     assert_predicate result(parent), :positive?
   end

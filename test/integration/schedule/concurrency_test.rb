@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # Apps with threads, fibers, Ractors and children of their own.
-class ConcurrencyTest < ScheduleCase
+class ConcurrencyTest < ServerTest
+  include ScheduleHelpers
+
   parallelize_me!
 
   MN_THREADS = { env: { "RUBY_MN_THREADS" => "1" } }.freeze
@@ -12,7 +14,7 @@ class ConcurrencyTest < ScheduleCase
   def test_a_long_request_steps_aside_from_within_fibers
     long = start("/in_fibers", "long")
     await_aside("long")
-    stop("long")
+    finish("long")
 
     assert_predicate result(long)["cpu"], :positive?
   end
@@ -50,7 +52,7 @@ class ConcurrencyTest < ScheduleCase
     long = start("/compute", "long", ms: 60)
     answer(submit("/quick", "quick"))
     answer(long)
-    stop("background")
+    finish("background")
 
     assert_order "long ends", "background ends"
   end
@@ -64,7 +66,7 @@ class ConcurrencyTest < ScheduleCase
 
   def test_threads_that_share_native_threads_are_scheduled
     needs_step_aside
-    serve(launch: MN_THREADS)
+    serve(**MN_THREADS)
 
     assert_lock_is_released_in_time("mutex")
     assert_still_schedules
@@ -74,7 +76,7 @@ class ConcurrencyTest < ScheduleCase
   { "steps_aside" => true, "is_preempted" => false }.each do |switch, step_aside|
     define_method(:"test_a_request_keeps_its_native_thread_when_a_finalizer_#{switch}") do
       skip "Ruby #{RUBY_VERSION} cannot keep a thread on its native thread" if RUBY_VERSION < "3.4"
-      serve(step_aside:, long_request_after: "1ms", step_aside_limit: "2ms", launch: MN_THREADS)
+      serve(step_aside:, long_request_after: "1ms", step_aside_limit: "2ms", **MN_THREADS)
       natives = amid_quick_requests { Array.new(3) { submit("/finalize", _1, rounds: 15) }.map { result(_1) } }
 
       assert_equal [1] * 3, natives
@@ -87,7 +89,7 @@ class ConcurrencyTest < ScheduleCase
   def assert_still_schedules
     long = start("/compute", "later")
     await_aside("later")
-    stop("later")
+    finish("later")
     answer(long)
 
     assert_empty server.stderr

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # App code can hold up a thread between requests. The other threads must not wait for it.
-class DetainedThreadTest < ScheduleCase
+class DetainedThreadTest < ServerTest
+  include ScheduleHelpers
+
   parallelize_me!
 
   def test_requests_are_served_while_a_new_thread_is_held_in_its_hook
@@ -25,12 +27,10 @@ class DetainedThreadTest < ScheduleCase
   private
 
   def serve_with_second_thread_held
-    options = server_options({ health_check: "/quick" })
-    options[:config] += <<~RUBY
+    serve(<<~RUBY, health_check: "/quick", threads: nil)
       threads 0, 8
       before_thread_start { UNIXSocket.open(#{gate.path.dump}, &:read) if Thread.current.name.end_with?(" 2") }
     RUBY
-    @server = start_server(**options)
 
     assert_serving
     gate.await

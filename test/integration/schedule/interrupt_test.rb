@@ -1,11 +1,13 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # Interrupts reach a request that has stepped aside. Here it stands behind an older one that never ends, and gets no
 # turns, so nothing but the interrupt can wake it. A Ruby that parks nothing must give the same outcomes.
-class InterruptTest < ScheduleCase
+class InterruptTest < ServerTest
+  include ScheduleHelpers
+
   parallelize_me!
 
   # Several times over, since the thread is asked to step aside again just as it comes back for the exception.
@@ -18,7 +20,7 @@ class InterruptTest < ScheduleCase
         await_delivery(name)
       end
     end
-    stop("older")
+    finish("older")
 
     assert_equal(["interrupted"] * 5, victims.map { |victim| answer(victim).body })
   end
@@ -28,7 +30,7 @@ class InterruptTest < ScheduleCase
     victim = park("/interruptible")
     interrupt("kill")
     await_delivery
-    stop("older")
+    finish("older")
     await_note("victim cleans up")
 
     assert_empty victim.read_to_end(allow_reset: true)
@@ -40,7 +42,7 @@ class InterruptTest < ScheduleCase
     victim = park("/time_out", after_ms: 1500)
     state = server.await_log(/victim expires (\w+)/)[1]
     await_delivery
-    stop("older")
+    finish("older")
 
     assert_equal [STEPS_ASIDE ? "aside" : "running", "timed out"], [state, answer(victim).body]
   end
@@ -49,7 +51,7 @@ class InterruptTest < ScheduleCase
     victim = park("/interruptible", masked: true)
     interrupt("raise")
     await_aside("victim")
-    %w[victim older].each { |name| stop(name) }
+    %w[victim older].each { |name| finish(name) }
 
     assert_equal "interrupted", answer(victim).body
     assert_order "victim ends", "victim cleans up"
@@ -59,7 +61,7 @@ class InterruptTest < ScheduleCase
     victim = park("/interruptible")
     interrupt("wakeup")
     await_aside("victim")
-    %w[victim older].each { |name| stop(name) }
+    %w[victim older].each { |name| finish(name) }
 
     assert_equal "finished", answer(victim).body
   end
@@ -67,7 +69,7 @@ class InterruptTest < ScheduleCase
   def test_the_apps_trap_runs
     victim = park("/interruptible")
     ask("/stop_on_signal", target: "older")
-    stop("victim")
+    finish("victim")
     server.signal("ALRM")
 
     assert_equal "finished", answer(victim).body
@@ -77,7 +79,7 @@ class InterruptTest < ScheduleCase
   def test_a_graceful_stop_lets_it_finish
     victim = park("/interruptible")
     ask("/stop_on_signal", target: "older")
-    stop("victim")
+    finish("victim")
     server.signal("TERM")
     server.await_log("Stopping")
     server.signal("ALRM")

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # Whatever the mix of requests, and however it changes, each is answered and the scheduler follows.
-class MixTest < ScheduleCase
+class MixTest < ServerTest
+  include ScheduleHelpers
+
   parallelize_me!
 
   def test_quick_requests_only

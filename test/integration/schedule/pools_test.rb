@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/fixture_case"
 
 # `threads :auto` beside pools that are not Active Record's. test/ecosystem has the real gem.
-class PoolsTest < FixtureCase
+class PoolsTest < ServerTest
   parallelize_me!
 
   POOL = <<~RUBY

@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "support/rails_example"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # StackProf takes its samples in postponed jobs too. It comes from the Rails example's bundle.
-class ProfilerTest < ScheduleCase
+class ProfilerTest < ServerTest
+  include ScheduleHelpers
+
   PROFILER = <<~RUBY
     require "stackprof"
     StackProf.start(mode: :cpu, interval: 500)
@@ -19,10 +21,10 @@ class ProfilerTest < ScheduleCase
   RUBY
 
   def test_requests_step_aside_while_the_profiler_goes_on_sampling
-    serve(prelude: PROFILER, launch: RailsExample.oncilla.except(:chdir))
+    serve(prelude: PROFILER, **RailsExample.oncilla.except(:chdir))
     long = start("/compute", "long")
     await_aside("long")
-    stop("long")
+    finish("long")
     answer(long)
 
     assert_lock_is_released_in_time("mutex")

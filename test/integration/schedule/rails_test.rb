@@ -3,10 +3,12 @@
 require "test_helper"
 require "support/rails_example"
 require_relative "postgresql"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # The Rails example on PostgreSQL, with as many threads as connections.
-class ScheduleRailsTest < ScheduleCase
+class ScheduleRailsTest < ServerTest
+  include ScheduleHelpers
+
   CEILING = 5
 
   # Every insert takes as long as the `latency` table says.
@@ -60,7 +62,7 @@ class ScheduleRailsTest < ScheduleCase
   def server
     @server ||= begin
       env = { "DATABASE_URL" => database.url(checkout_timeout: 0.02), "RAILS_MAX_THREADS" => CEILING.to_s }
-      shared_server(**server_options(settings), **RailsExample.oncilla(env:).except(:chdir))
+      shared_server(**server_options(**RailsExample.oncilla(env:).except(:chdir)))
     end
   end
 

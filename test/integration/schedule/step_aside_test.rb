@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # Long requests give way to quick ones, and still get on.
-class StepAsideTest < ScheduleCase
+class StepAsideTest < ServerTest
+  include ScheduleHelpers
+
   parallelize_me!
 
   def test_a_long_request_steps_aside_for_a_quick_one_and_then_goes_on
@@ -16,7 +18,7 @@ class StepAsideTest < ScheduleCase
 
     assert seen["aside"]
     server.await("more steps") { ask("/look", target: "long")["steps"] > seen["steps"] }
-    stop("long")
+    finish("long")
     answer(long)
   end
 
@@ -25,7 +27,7 @@ class StepAsideTest < ScheduleCase
     long = start("/compute", "long")
 
     assert_equal [false] * 3, Array.new(3) { ask("/look", target: "long")["aside"] }
-    stop("long")
+    finish("long")
     answer(long)
   end
 
@@ -51,7 +53,7 @@ class StepAsideTest < ScheduleCase
   def test_a_younger_long_request_finishes_behind_one_that_never_does
     start("/compute", "endless")
     answer(start("/compute", "younger", ms: 80))
-    stop("endless")
+    finish("endless")
 
     assert_order "younger ends", "endless ends"
   end
@@ -66,7 +68,7 @@ class StepAsideTest < ScheduleCase
   def test_stepping_aside_keeps_the_exception_being_rescued
     long = start("/rescuing", "long")
     await_aside("long")
-    stop("long")
+    finish("long")
 
     assert_equal "the app's own", answer(long).body
   end

@@ -1,11 +1,13 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # What `Oncilla.timing` tells a request. A busy machine can only add to a figure, so the bounds are lower ones, or are
 # far from what the request did.
-class TimingTest < ScheduleCase
+class TimingTest < ServerTest
+  include ScheduleHelpers
+
   parallelize_me!
 
   FIGURES = %w[queue run idle stall cpu gc].freeze

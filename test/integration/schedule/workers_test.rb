@@ -2,10 +2,11 @@
 
 require "test_helper"
 require_relative "../../support/metrics_reading"
-require_relative "schedule_case"
+require_relative "schedule_helpers"
 
 # A request goes to a worker whose GVL is free, though its own worker has threads to spare.
-class ScheduleWorkersTest < ScheduleCase
+class ScheduleWorkersTest < ServerTest
+  include ScheduleHelpers
   include MetricsReading
 
   parallelize_me!
@@ -48,7 +49,7 @@ class ScheduleWorkersTest < ScheduleCase
 
   def settings = super.merge(workers: 2)
 
-  def serve(...) = super.tap { |cluster| cluster.await_log(/Worker \d \(pid \d+\) booted/, count: 2) }
+  def await_serving = super.await_log(/Worker \d \(pid \d+\) booted/, count: 2)
 
   def clients_of_one_worker
     Array.new(3) { connect }.group_by { result(_1.send_request("GET", "/quick"))["pid"] }.values.max_by(&:size)

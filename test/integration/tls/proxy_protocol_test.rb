@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "tls_case"
+require "test_helper"
+require_relative "tls_helpers"
 
 # The PROXY protocol, by hand and behind a real HAProxy.
-class ProxyProtocolTest < TlsCase
+class ProxyProtocolTest < ServerTest
+  include TlsHelpers
+
   parallelize_me!
 
   BINDS = [BIND, ServerProcess::LOOPBACK].freeze
@@ -52,14 +55,14 @@ class ProxyProtocolTest < TlsCase
   end
 
   def test_a_header_counts_only_when_asked_for
-    @server = shared_server(**options_for)
+    @server = shared_server(**server_options)
 
     assert_equal 400, plain.write(HEADER).get("/peer").status
   end
 
   private
 
-  def server = @server ||= shared_server(**options_for("proxy_protocol", binds: BINDS))
+  def server = @server ||= shared_server(**server_options("proxy_protocol", binds: BINDS))
 
   def direct = connect(server, server.urls.last)
 

@@ -1,11 +1,14 @@
 # frozen_string_literal: true
 
 require "json"
+require "test_helper"
 require "support/rails_example"
-require_relative "tls_case"
+require_relative "tls_helpers"
 
 # Action Cable over wss, in the Rails example.
-class TlsRailsTest < TlsCase
+class TlsRailsTest < ServerTest
+  include TlsHelpers
+
   UPGRADE = { "Connection" => "Upgrade", "Upgrade" => "websocket", "Origin" => "https://localhost",
               "Sec-WebSocket-Version" => 13, "Sec-WebSocket-Key" => ["0123456789abcdef"].pack("m0") }.freeze
   CHANNEL = { channel: "NotesChannel" }.to_json

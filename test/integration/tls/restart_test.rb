@@ -1,18 +1,21 @@
 # frozen_string_literal: true
 
-require_relative "tls_case"
+require "test_helper"
+require_relative "tls_helpers"
 
 # Restarts of a server that speaks TLS.
-class TlsRestartTest < TlsCase
+class TlsRestartTest < ServerTest
+  include TlsHelpers
+
   parallelize_me!
 
   { single: ["USR2", ""], preloaded: ["USR2", "&reuse_port=true"],
     unpreloaded: ["USR1", ""] }.each do |mode, (signal, more)|
     define_method("test_#{mode}_loads_a_renewed_certificate_and_fails_no_request") do
-      serve(RestartCase::MODES.fetch(mode), binds: [BIND + more])
+      serve(RestartHelpers::MODES.fetch(mode), binds: [BIND + more])
       under_traffic do
         server.write("key.pem", Pki.new("other").key_pem)
-        restart(signal, RestartCase::FAILED)
+        restart(signal, RestartHelpers::FAILED)
 
         assert_includes server.log, "the key does not belong to the certificate"
         assert_equal "one", secure.server_name
@@ -45,7 +48,7 @@ class TlsRestartTest < TlsCase
 
   def test_a_certificate_that_goes_bad_after_the_trial_leaves_the_old_workers_serving
     serve("workers 1\nbefore_restart { File.write('cert.pem', '') }")
-    restart("USR2", RestartCase::FAILED)
+    restart("USR2", RestartHelpers::FAILED)
 
     assert_includes server.log, "the cert is not in PEM form"
     assert_answer 200, "hello", secure.get("/")

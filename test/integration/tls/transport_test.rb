@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "tls_case"
+require "test_helper"
+require_relative "tls_helpers"
 
 # What passes over a TLS connection, and how it ends.
-class TlsTransportTest < TlsCase
+class TlsTransportTest < ServerTest
+  include TlsHelpers
+
   parallelize_me!
 
   def test_curl_verifies_the_chain_in_both_versions

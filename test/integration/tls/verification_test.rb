@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "tls_case"
+require "test_helper"
+require_relative "tls_helpers"
 
 # Client certificates, ciphers and session resumption.
-class TlsVerificationTest < TlsCase
+class TlsVerificationTest < ServerTest
+  include TlsHelpers
+
   parallelize_me!
 
   ANN = Pki.new("ann", issuer: Pki::ROOT)
@@ -71,7 +74,7 @@ class TlsVerificationTest < TlsCase
 
   private
 
-  def server = @server ||= shared_server(**options_for(CONFIG, binds: [])).await_ready(listeners: 3)
+  def server = @server ||= shared_server(**server_options(CONFIG, binds: [])).await_ready(listeners: 3)
 
   def optional = server.urls[1]
 

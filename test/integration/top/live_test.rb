@@ -3,9 +3,11 @@
 require "io/console"
 require "pty"
 require "test_helper"
-require "support/top_case"
+require "support/top_helpers"
 
-class TopLiveTest < TopCase
+class TopLiveTest < ServerTest
+  include TopHelpers
+
   parallelize_me!
 
   RESTORED = "\e[?7h\e[?25h\e[?1049l"
@@ -16,7 +18,7 @@ class TopLiveTest < TopCase
   end
 
   def test_a_request_is_picked_for_its_backtrace_and_q_restores_the_terminal
-    watch
+    serve
     hold_request
     connect.send_request("GET", route("/held/second", gated: true))
     gate.await(2)
@@ -36,7 +38,7 @@ class TopLiveTest < TopCase
   end
 
   def test_a_resize_redraws_at_once
-    watch
+    serve
     open_top("--interval", "1h")
     await_screen(/q quit/)
     @terminal.winsize = [4, 20]
@@ -47,7 +49,7 @@ class TopLiveTest < TopCase
   end
 
   def test_term_restores_the_terminal
-    watch
+    serve
     open_top
     await_screen(/q quit/)
     Process.kill("TERM", @top.pid)
@@ -56,7 +58,7 @@ class TopLiveTest < TopCase
   end
 
   def test_follows_a_restart_and_a_pause_and_ends_with_the_server
-    watch("workers 1")
+    serve("workers 1")
     open_top("--timeout", "500ms")
     await_screen(/#{worker(0)} serving/)
     server.signal("USR2")

@@ -2,13 +2,15 @@
 
 require "open3"
 require "test_helper"
-require "support/top_case"
+require "support/top_helpers"
 
-class TopSnapshotTest < TopCase
+class TopSnapshotTest < ServerTest
+  include TopHelpers
+
   parallelize_me!
 
   def test_finds_a_server_with_no_setting_and_prints_once_into_a_pipe
-    watch("threads 3\ntag 'shop'")
+    serve("threads 3\ntag 'shop'")
     hold_request
     variables = { "TMPDIR" => scratch, "ONCILLA_TOP_DIR" => nil }
     out, status = Open3.capture2e(variables, *ServerProcess::ONCILLA, "top", "--interval", "50ms")
@@ -20,7 +22,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_shows_the_queue_and_saturation_of_a_full_worker
-    watch("threads 1")
+    serve("threads 1")
     hold_request
     2.times { connect.send_request("GET", "/") }
     full = server.await("saturation") { snapshot[:workers].find { _1[:saturation].positive? && _1[:queued] == 2 } }
@@ -30,7 +32,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_lists_every_worker_and_the_oldest_request_first
-    watch("workers 2\nthreads 1")
+    serve("workers 2\nthreads 1")
     hold_request
     connect.send_request("POST", route("/held/later", gated: true))
     gate.await(2)
@@ -42,19 +44,19 @@ class TopSnapshotTest < TopCase
   end
 
   def test_splits_the_time_of_the_requests_that_end_meanwhile
-    watch
+    serve
     reading = Thread.new { snapshot("--interval", "500ms") }
     client = connect
     client.get("/nap") while reading.alive?
     figures = reading.value[:workers].first
 
     assert_includes 0.1..25, figures[:requests_per_second]
-    assert_equal [SEES_GVL, (:idle if SEES_GVL)], [figures[:sees_gvl], figures[:gvl]&.max_by(&:last)&.first]
-    assert_equal !SEES_GVL, top.out.include?("needs Ruby 3.2")
+    assert_equal [GVL_EVENTS, (:idle if GVL_EVENTS)], [figures[:sees_gvl], figures[:gvl]&.max_by(&:last)&.first]
+    assert_equal !GVL_EVENTS, top.out.include?("needs Ruby 3.2")
   end
 
   def test_prints_the_backtrace_of_one_request_or_of_all
-    watch("workers 2")
+    serve("workers 2")
     hold_requests(2)
     id = snapshot[:requests].last[:id]
     one = top("--backtrace", id).out
@@ -65,7 +67,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_says_that_a_request_has_ended
-    watch
+    serve
     client = hold_request
     id = snapshot[:requests].first[:id]
     gate.open
@@ -76,7 +78,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_a_worker_that_computes_still_gives_a_backtrace
-    watch
+    serve
     client = connect.send_request("GET", route("/spin", until: server.path("enough")))
     await_note "spinning"
 
@@ -87,7 +89,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_a_suspended_worker_keeps_its_figures
-    watch("workers 2")
+    serve("workers 2")
     hold_request
     holder = snapshot[:requests].first[:id]
     Process.kill("STOP", holder.to_i)
@@ -99,7 +101,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_a_single_process_whose_gvl_is_wedged_keeps_its_figures
-    watch("threads 1")
+    serve("threads 1")
     connect.send_request("GET", "/wedge")
     await_silence
     connect.send_request("GET", "/")
@@ -109,7 +111,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_a_suspended_server_is_named
-    watch
+    serve
     server.signal("STOP")
     result = server.await("silence") { top("--timeout", "50ms").then { _1 if _1.status == 1 } }
 
@@ -117,7 +119,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_text_from_clients_and_the_app_stays_text
-    watch("tag \"a\\e]0;b\\a\"")
+    serve("tag \"a\\e]0;b\\a\"")
     connect.send_request("GET", "/odd_frame/%1b[2J/\u009B31m\u202E/\xFF?gate=#{gate.path}&secret".b)
     gate.await
     outputs = [top, top("--backtrace", "all"), top("--json", "--backtrace", "all")].map(&:out)
@@ -128,7 +130,7 @@ class TopSnapshotTest < TopCase
   end
 
   def test_a_server_never_loads_the_viewer_and_loads_json_only_when_asked
-    watch
+    serve
 
     assert_empty connect.get("/loaded").body.lines.grep(%r{/json\.rb})
     snapshot

@@ -1,15 +1,17 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/top_case"
+require "support/top_helpers"
 
-class TopSocketsTest < TopCase
+class TopSocketsTest < ServerTest
+  include TopHelpers
+
   parallelize_me!
 
   NOBODY = 65_534
 
   def test_sockets_are_private_and_go_with_the_server
-    watch("workers 2")
+    serve("workers 2")
 
     assert_equal([0o700, 0o600, 0o600, 0o600], [".", *sockets].map { File.stat(File.join(folder, _1)).mode & 0o777 })
     stop("TERM")
@@ -19,8 +21,8 @@ class TopSocketsTest < TopCase
   end
 
   def test_several_servers_are_listed_and_named_by_any_of_their_pids
-    first = watch("tag 'first'")
-    second = watch("tag 'second'\nworkers 2")
+    first = serve("tag 'first'")
+    second = serve("tag 'second'\nworkers 2")
 
     assert_refusal(/2 servers are running/, top)
     assert_equal [[first.pid.to_s, "first"], [second.pid.to_s, "second"]].sort, top.err.scan(/top (\d+)  # (\w+)/).sort
@@ -29,12 +31,12 @@ class TopSocketsTest < TopCase
   end
 
   def test_stale_sockets_are_ignored_and_then_swept
-    watch.signal("KILL")
+    serve.signal("KILL")
     server.await_exit
     File.write(File.join(folder, "notes"), "")
 
     assert_refusal(/no server is running/, top)
-    watch
+    serve
 
     assert_equal server.pid, snapshot[:pid]
     assert_equal [0, server.pid, server.pid], sockets.map(&:to_i).sort
@@ -42,7 +44,7 @@ class TopSocketsTest < TopCase
 
   [0, 2].each do |workers|
     define_method("test_answers_after_a_restart_with_#{workers}_workers") do
-      watch("workers #{workers}")
+      serve("workers #{workers}")
       server.signal("USR2")
       server.await_log("Restarted", timeout: 60)
       pids = workers.zero? ? [server.pid] : [worker(0, boot: 2), worker(1, boot: 2)]
@@ -55,7 +57,7 @@ class TopSocketsTest < TopCase
   end
 
   def test_a_leaving_worker_shows_its_request_beside_its_successor
-    watch("workers 1")
+    serve("workers 1")
     hold_request
     server.signal("USR2")
     seen = server.await("a leaving worker") { snapshot.then { _1 if _1[:workers].any? { |w| w[:state] == "leaving" } } }
@@ -66,7 +68,7 @@ class TopSocketsTest < TopCase
 
   [0, 1].each do |workers|
     define_method("test_the_apps_forks_neither_keep_nor_remove_a_socket_with_#{workers}_workers") do
-      watch("workers #{workers}")
+      serve("workers #{workers}")
       connect.get("/child_exits")
       child = connect.get(route("/child_lingers", gated: true)).body
       gate.await
@@ -80,24 +82,24 @@ class TopSocketsTest < TopCase
   end
 
   def test_the_folder_can_be_moved_or_turned_off
-    watch("top_dir 'run'")
+    serve("top_dir 'run'")
 
     assert_equal server.pid, snapshot("--dir", server.path("run"))[:pid]
-    watch("top_dir false")
+    serve("top_dir false")
 
     assert_empty Dir.children(scratch)
   end
 
   def test_a_temporary_folder_may_be_longer_than_a_socket_address
     long = FileUtils.mkdir_p(File.join(scratch, "é b" * 50)).first
-    watch(tmpdir: long)
+    serve(env: { "TMPDIR" => long })
 
     assert snapshot(dir: File.join(long, File.basename(folder)))[:workers].first[:answering]
   end
 
   # Not even root can make a folder in /proc.
   def test_a_read_only_temporary_folder_costs_one_warning
-    watch("workers 2", tmpdir: "/proc")
+    serve("workers 2", env: { "TMPDIR" => "/proc" })
 
     assert_serving
     assert_equal 1, server.stderr.scan(%r{`oncilla top` cannot have its socket in /proc/.*Set `top_dir`}).size
@@ -120,7 +122,7 @@ class TopSocketsTest < TopCase
 
   def test_another_user_gets_nothing_even_if_the_modes_are_opened
     skip "only root can act as another user" unless Process.euid.zero?
-    watch
+    serve
     paths = sockets.map { File.join(folder, _1) }
     File.chmod(0o777, scratch, folder, *paths)
 
@@ -128,7 +130,7 @@ class TopSocketsTest < TopCase
   end
 
   def test_a_client_that_is_silent_or_talks_nonsense_keeps_nobody_out
-    watch
+    serve
     sockets.each do |name|
       UNIXSocket.open(File.join(folder, name), &:close)
       @clients << UNIXSocket.new(File.join(folder, name))
@@ -147,7 +149,7 @@ class TopSocketsTest < TopCase
   end
 
   def assert_folder_refused(reason)
-    watch
+    serve
 
     assert_serving
     assert_match reason, server.stderr

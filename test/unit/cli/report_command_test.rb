@@ -2,11 +2,11 @@
 
 require "test_helper"
 require "oncilla/cli/report_command"
-require "support/log_case"
+require "support/log_helpers"
 
 # The flags and the output of `oncilla report`.
 class ReportCommandTest < Minitest::Test
-  include LogCase
+  include LogHelpers
 
   Terminal = Class.new(StringIO) { def tty? = true }
 

@@ -2,11 +2,11 @@
 
 require "test_helper"
 require "oncilla/report"
-require "support/log_case"
+require "support/log_helpers"
 
 # The report's figures, against arithmetic done apart from it.
 class ReportAnalysisTest < Minitest::Test
-  include LogCase
+  include LogHelpers
 
   def test_summary_weighs_io_by_time_and_leaves_stall_out
     summary = analyze(log_line(run_ms: 10, idle_ms: 0, stall_ms: 100, queue_ms: 1, status: 500),

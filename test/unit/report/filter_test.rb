@@ -2,11 +2,11 @@
 
 require "test_helper"
 require "oncilla/report"
-require "support/log_case"
+require "support/log_helpers"
 
 # Times, routes and thread ceilings, as people type them.
 class ReportFilterTest < Minitest::Test
-  include LogCase
+  include LogHelpers
 
   NOON = Time.utc(2025, 3, 1, 12)
 

@@ -3,11 +3,11 @@
 require "test_helper"
 require "pathname"
 require "oncilla/report"
-require "support/log_case"
+require "support/log_helpers"
 
 # Logs as they reach people: collected, compressed, torn and mixed with other text.
 class ReportReaderTest < Minitest::Test
-  include LogCase
+  include LogHelpers
 
   WRAPPINGS = {
     crlf: ->(line) { line.sub("\n", "\r\n") },

@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "support/top_case"
+require "support/top_helpers"
 
-class TopArgumentsTest < TopCase
+class TopArgumentsTest < ServerTest
+  include TopHelpers
+
   REFUSALS = {
     %w[shop] => /"shop" is not a pid/, %w[1 2] => /"1 2" is not a pid/, %w[0] => /is not a pid/,
     ["9" * 30] => /is not a pid/, ["\xFF"] => /is not a pid/, %w[--intervl 1] => /invalid option: --intervl/,

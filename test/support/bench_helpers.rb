@@ -4,8 +4,8 @@ require "json"
 require "open3"
 require "tmpdir"
 
-# The base of tests that run `oncilla bench`, briefly, on the app in test/fixtures/bench.
-class BenchCase < Minitest::Test
+# For tests that run `oncilla bench`, briefly, on the app in test/fixtures/bench.
+module BenchHelpers
   APP = File.join(PROJECT_ROOT, "test/fixtures/bench/config.ru")
   COMMAND = [RbConfig.ruby, File.join(PROJECT_ROOT, "exe/oncilla"), "bench"].freeze
   QUICK = ["--rackup", APP, "--workers", "1", "--concurrency", "2", "--seconds", "1", "--warmup", "0", "--repeats",

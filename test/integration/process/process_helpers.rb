@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "../restart/restart_case"
+require_relative "../restart/restart_helpers"
 
-# The base of tests that watch a server through its metrics listener and its log files.
-class ProcessCase < RestartCase
+# For tests that watch a server through its metrics listener and its log files.
+module ProcessHelpers
+  include RestartHelpers
+
   METRICS = 'metrics "tcp://127.0.0.1:0"'
   PROBES = 'metrics "unix://probes.sock"'
 
@@ -11,17 +13,12 @@ class ProcessCase < RestartCase
 
   def metrics_url = server.log.scan(/^\* Metrics on (\S+)/).flatten.last || "unix://#{server.path("probes.sock")}"
 
-  def probe(path, address = metrics_url)
-    client = server.connect(address)
-    client.get(path)
-  ensure
-    client&.close
-  end
+  def check(path, address = metrics_url) = once(address, "GET", path)
 
-  def statuses = %w[/livez /readyz].map { |path| probe(path).status }
+  def statuses = %w[/livez /readyz].map { |path| check(path).status }
 
   # The value of the one series that matches.
-  def metric(pattern) = Float(probe("/metrics").body[/^oncilla_#{pattern}\S* (\S+)$/, 1])
+  def metric(pattern) = Float(check("/metrics").body[/^oncilla_#{pattern}\S* (\S+)$/, 1])
 
   def hold_request = connect.send_request("GET", "/held").tap { gate.await }
 

@@ -1,26 +1,20 @@
 # frozen_string_literal: true
 
-require "test_helper"
 require "open3"
-require "support/fixture_case"
 require "support/tls_client"
-require_relative "../restart/restart_case"
+require_relative "../restart/restart_helpers"
 
-# The base of tests that serve TlsApp, by default over TLS.
-class TlsCase < FixtureCase
+# For tests that serve TlsApp, by default over TLS.
+module TlsHelpers
   FILES = Pki.files.freeze
   BIND = "ssl://127.0.0.1:0?cert=cert.pem&key=key.pem"
   RACKUP = "require #{File.expand_path("tls_app.rb", __dir__).dump}\nrun TlsApp\n".freeze
 
   private
 
-  def server = @server ||= shared_server(**options_for)
+  def rackup = RACKUP
 
-  def serve(...) = @server = start_server(**options_for(...))
-
-  def options_for(config = nil, binds: [BIND], files: {}, **more)
-    { rackup: RACKUP, config:, binds:, files: FILES.merge(files), **more }
-  end
+  def launch_options = { binds: [BIND], files: FILES }
 
   def secure(address = server.url, **options)
     TlsClient.new(address, diagnostics: -> { server.report }, **options).tap { |client| @clients << client }
@@ -40,9 +34,5 @@ class TlsCase < FixtureCase
              *arguments, input: "GET /pid HTTP/1.0\r\n\r\n")
   end
 
-  def restart(signal, outcome = RestartCase::RESTARTED)
-    count = server.log.scan(outcome).size + 1
-    server.signal(signal)
-    server.await_log(outcome, count:)
-  end
+  def restart(signal, outcome = RestartHelpers::RESTARTED) = expecting(outcome) { server.signal(signal) }
 end

@@ -1,9 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "fixture_case"
-
-# The base of tests of the server's side of the Rack interface. They hold on Rack 2.2 and 3.
-class RackCase < FixtureCase
+# For tests of the server's side of the Rack interface. They hold on Rack 2.2 and 3.
+module RackHelpers
   private
 
   def fixture = "rack_app"

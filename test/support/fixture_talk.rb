@@ -5,44 +5,12 @@ require "securerandom"
 require "uri"
 
 require_relative "gate"
-require_relative "process_probe"
-require_relative "server_test"
 
-# The base of tests that serve an app from test/fixtures. A subclass names the app's file in `fixture`.
-class FixtureCase < ServerTest
-  KIB = 1024
-  MIB = 1024 * KIB
-
-  def after_teardown
-    @gate&.close
-    super
-  end
-
+# The test's side of FixtureApp: gates that hold a request, notes in the log, and payloads.
+module FixtureTalk
   private
 
-  # The test's own server once it has called `serve`, and otherwise one that is shared.
-  def server = @server ||= shared_server(**server_options(settings))
-
-  # Starts a server for this test alone, with settings on top of the class's. `prelude` runs before the app loads.
-  def serve(prelude: nil, launch: {}, **own_settings)
-    @server = start_server(**server_options(settings.merge(own_settings), prelude), **launch)
-  end
-
-  def settings = {}
-
-  def server_options(values, prelude = nil)
-    {
-      rackup: "#{prelude}\n#{require_fixture}\nrun APP\n",
-      config: values.compact.map { |name, value| "#{name} #{value.inspect}\n" }.join,
-      files: { "spool/.keep" => "" }
-    }
-  end
-
-  def require_fixture = "require #{File.join(PROJECT_ROOT, "test/fixtures", fixture).dump}"
-
   def gate = @gate ||= Gate.new
-
-  def probe = ProcessProbe.new(server.pid)
 
   # Tells this test's notes from others in a shared log.
   def tag = @tag ||= SecureRandom.hex(4)

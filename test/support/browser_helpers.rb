@@ -3,7 +3,7 @@
 require "ferrum"
 
 # Gives each test a headless Chromium. BROWSER_PATH names a browser that is not on PATH.
-module BrowserCase
+module BrowserHelpers
   def before_setup
     super
     # Chromium refuses to start as root with its sandbox on.

@@ -4,13 +4,14 @@ require "json"
 require "stringio"
 
 require "oncilla/cli/command"
-require_relative "cluster_case"
+require_relative "cluster_helpers"
 
-# The base of tests of `oncilla top`. Each has a socket folder of its own, so it sees no other test's server.
-class TopCase < ClusterCase
+# For tests of `oncilla top`. Each has a socket folder of its own, so it sees no other test's server.
+module TopHelpers
+  include ClusterHelpers
+
   Result = Struct.new(:status, :out, :err)
   RACKUP = "require #{File.join(PROJECT_ROOT, "test/fixtures/watched_app.rb").dump}\nrun WatchedApp\n".freeze
-  SEES_GVL = RUBY_VERSION >= "3.2"
 
   def after_teardown
     super
@@ -25,10 +26,11 @@ class TopCase < ClusterCase
 
   def sockets = Dir.children(folder)
 
-  # Nothing is set but TMPDIR, unless the config says so.
-  def watch(config = "", tmpdir: scratch)
-    @server = start_server(rackup: RACKUP, config:, env: { "TMPDIR" => tmpdir })
-  end
+  def rackup = RACKUP
+
+  def settings = {}
+
+  def launch_options = { env: { "TMPDIR" => scratch } }
 
   def top(*arguments, dir: folder)
     out = StringIO.new

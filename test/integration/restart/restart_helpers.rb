@@ -1,12 +1,9 @@
 # frozen_string_literal: true
 
-require "test_helper"
-require "support/gate"
-require "support/process_probe"
 require_relative "traffic"
 
-# The base of the restart tests: releases that say their name, and ways to watch one replace another.
-class RestartCase < ServerTest
+# For the restart tests: releases that say their name, and ways to watch one replace another.
+module RestartHelpers
   MODES = {
     single: "workers 0",
     preloaded: "workers 2\npreload_app! true",
@@ -15,11 +12,8 @@ class RestartCase < ServerTest
   RESTARTED = /^Restarted$/
   FAILED = "Restart failed"
 
-  attr_reader :server
-
   def after_teardown
     @traffic&.abort
-    @gate&.close
     super
   end
 
@@ -36,8 +30,6 @@ class RestartCase < ServerTest
       end)
     RUBY
   end
-
-  def gate = @gate ||= Gate.new
 
   def wait_at_gate = "UNIXSocket.open(#{gate.path.inspect}, &:read)"
 
@@ -58,13 +50,6 @@ class RestartCase < ServerTest
     File.rename(server.path("next"), server.path("current"))
   end
 
-  # Waits for the log to show the pattern once more than it did before the block.
-  def expecting(pattern, timeout: 60)
-    count = server.log.scan(pattern).size + 1
-    yield
-    server.await_log(pattern, count:, timeout:)
-  end
-
   def restart(signal = "USR2", **options) = expecting(RESTARTED, **options) { server.signal(signal) }
 
   def fail_to_restart(signal = "USR2") = expecting(FAILED) { server.signal(signal) }
@@ -76,12 +61,7 @@ class RestartCase < ServerTest
     @traffic.finish
   end
 
-  def get(address = server.url)
-    client = server.connect(address)
-    client.get("/")
-  ensure
-    client&.close
-  end
+  def get(address = server.url) = once(address, "GET", "/")
 
   def assert_serves(name, address = server.url)
     @traffic&.await(name)
@@ -90,19 +70,11 @@ class RestartCase < ServerTest
     assert_predicate server, :running?
   end
 
-  def assert_stops
-    server.signal("INT")
-
-    assert_predicate server.await_exit, :success?, server.report
-  end
-
   def children = Dir["/proc/#{server.pid}/task/*/children"].flat_map { |path| read_if_there(path).split.map(&:to_i) }
 
   def await_children(count)
     server.await("#{count} child processes") { children.then { |pids| pids if pids.size == count } }
   end
-
-  def alive?(pid) = read_if_there("/proc/#{pid}/stat").match?(/\) [^Z] /)
 
   def read_if_there(path)
     File.read(path)

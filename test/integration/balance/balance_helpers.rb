@@ -1,17 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "../../support/fixture_case"
-
-# The base of tests that watch which worker of a cluster serves what.
-class BalanceCase < FixtureCase
+# For tests that watch which worker of a cluster serves what.
+module BalanceHelpers
   private
 
   def fixture = "../integration/balance/balance_app.rb"
 
   def settings = { workers: 2, threads: 1 }
-
-  # The pid of the nth worker to have booted at this index.
-  def worker(index, nth = 1) = Integer(server.await_log(/Worker #{index} \(pid (\d+)\) booted/, count: nth)[1])
 
   def submit(client, name, gated: false, **options)
     client.send_request(options[:body] ? "POST" : "GET", route("/run", name:, gated:), **options)
@@ -34,12 +29,10 @@ class BalanceCase < FixtureCase
   # Returns once no thread of the process runs.
   def freeze_process(pid)
     Process.kill("STOP", pid)
-    server.await("#{pid} to stop") { Dir["/proc/#{pid}/task/*/stat"].all? { File.read(_1).match?(/\) T /) } }
+    server.await("#{pid} to stop") { ProcessProbe.new(pid).stopped? }
   end
 
   def thaw(pid) = Process.kill("CONT", pid)
-
-  def await_gone(pid) = server.await("worker #{pid} to be reaped") { !File.exist?("/proc/#{pid}") }
 
   def sockets_of(pid) = ProcessProbe.new(pid).descriptors.grep(/\Asocket:/)
 end

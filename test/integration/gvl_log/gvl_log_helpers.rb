@@ -2,10 +2,12 @@
 
 require "json"
 
-require_relative "../overload/overload_case"
+require_relative "../overload/overload_helpers"
 
-# The base of tests that read a server's GVL log.
-class GvlLogCase < OverloadCase
+# For tests that read a server's GVL log.
+module GvlLogHelpers
+  include OverloadHelpers
+
   private
 
   def settings = super.merge(gvl_log: "log/gvl")

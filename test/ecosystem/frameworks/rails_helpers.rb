@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
-require "test_helper"
 require "support/generated_rails"
 
-# The base of tests that work in a copy of a generated Rails app.
-class GeneratedRailsCase < ServerTest
+# For tests that work in a copy of a generated Rails app.
+module GeneratedRailsHelpers
   PUMA_LINE = 'gem "puma", "~> 8.0"'
 
   def after_teardown
@@ -34,18 +33,15 @@ class GeneratedRailsCase < ServerTest
   # Oncilla comes first on the load path, which is the order in which it could hide Puma's files.
   def add_puma = edit_gemfile(AppBundle::ONCILLA_LINE, "#{AppBundle::ONCILLA_LINE}\n#{PUMA_LINE}")
 
-  def serve(script, *args, env: {}, **options)
-    start_server(command: [path(script)], args:, chdir: @root, env: self.env.merge(env), **options)
+  def start_script(script, *args, env: {}, **options)
+    @server = start_server(command: [path(script)], args:, chdir: @root, env: self.env.merge(env), **options)
   end
 
   def get(server, target) = connect(server).get(target).body
 
-  def free_port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+  def assert_stops
+    super
 
-  def stop(server)
-    server.signal("INT")
-
-    assert_predicate server.await_exit, :success?, server.report
     refute_path_exists path("tmp/pids/server.pid")
   end
 end

@@ -5,7 +5,7 @@ require "stringio"
 require "tmpdir"
 
 # Makes log lines and files for tests of what reads them.
-module LogCase
+module LogHelpers
   FIXTURES = File.expand_path("../fixtures/logs", __dir__)
   LINE = { oncilla: 1, time: "2025-03-01T12:00:00.000Z", worker: 0, method: "GET", route: "notes#index", status: 200,
            queue_ms: 2.0, run_ms: 11.0, idle_ms: 9.0, stall_ms: 4.0, cpu_ms: 10.0, gc_ms: 1.0, threads: 3,

@@ -5,10 +5,12 @@ require "open3"
 require "stringio"
 
 require "oncilla/cli/control_command"
-require_relative "../restart/restart_case"
+require_relative "../restart/restart_helpers"
 
-# The base of tests that drive a server through its control app and its state file.
-class ControlCase < RestartCase
+# For tests that drive a server through its control app and its state file.
+module ControlHelpers
+  include RestartHelpers
+
   STATE = 'state_path "state.yml"'
   CONTROL = "activate_control_app\n#{STATE}".freeze
   Outcome = Struct.new(:status, :out, :err)
@@ -30,10 +32,7 @@ class ControlCase < RestartCase
   def state = Oncilla::Control::StateFile.read(state_path)
 
   def control(action, token: state["control_auth_token"], url: state.fetch("control_url"))
-    client = server.connect(url.sub("tcp:", "http:"))
-    client.get("/#{action}#{"?token=#{token}" if token}")
-  ensure
-    client&.close
+    once(url.sub("tcp:", "http:"), "GET", "/#{action}#{"?token=#{token}" if token}")
   end
 
   def json(action) = JSON.parse(control(action).body)

@@ -1,17 +1,17 @@
 # frozen_string_literal: true
 
-require_relative "../../support/fixture_case"
 require_relative "../../support/metrics_reading"
 
-# The base of tests of a server that has more work than it can do. Each has a server to itself, with a metrics listener.
-class OverloadCase < FixtureCase
+# For tests of a server that has more work than it can do. Each has a server to itself, with a metrics listener.
+module OverloadHelpers
   include MetricsReading
 
   THREADS = 2
-  GVL_EVENTS = RUBY_VERSION >= "3.2"
 
   # Runs the class's tests again behind a master. One worker is as easy to fill as a single process.
-  def self.also_in_a_cluster = const_set(:InCluster, Class.new(self) { private define_method(:workers) { 1 } })
+  def self.included(test)
+    def test.also_in_a_cluster = const_set(:InCluster, Class.new(self) { private define_method(:workers) { 1 } })
+  end
 
   private
 
@@ -23,7 +23,10 @@ class OverloadCase < FixtureCase
 
   def server = @server || serve
 
-  def serve(**) = super.tap { server.await("readiness") { check("/readyz").status == 200 } }
+  def await_serving
+    super
+    server.await("readiness") { check("/readyz").status == 200 }
+  end
 
   def get(target) = once(server.url, "GET", target)
 
@@ -35,13 +38,6 @@ class OverloadCase < FixtureCase
   # Clients whose requests wait, in a queue that was empty.
   def fill_queue(count, path = "/held", **params)
     Array.new(count) { submit(path, **params) }.tap { assert_metrics("queue_length" => count) }
-  end
-
-  # Returns the exit status, once the logs are complete.
-  def stop
-    @clients.each(&:close)
-    server.signal("INT")
-    server.await_exit
   end
 
   def statuses(clients) = clients.map { |client| client.read_response.status }

@@ -1,11 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "../../support/fixture_case"
-
-# The base of tests that watch real threads being scheduled. Each test has a server to itself, since what counts as
+# For tests that watch real threads being scheduled. Each test has a server to itself, since what counts as
 # long depends on the requests that came before.
-class ScheduleCase < FixtureCase
-  GVL_EVENTS = RUBY_VERSION >= "3.2"
+module ScheduleHelpers
   STEPS_ASIDE = RUBY_VERSION >= "3.3"
 
   # Longer than any test waits, so that a rule with this setting cannot be what lets the test pass.
@@ -23,7 +20,7 @@ class ScheduleCase < FixtureCase
 
   def settings = { threads: 8 }
 
-  def needs_gvl_events = GVL_EVENTS || skip("Ruby #{RUBY_VERSION} has no GVL events")
+  def needs_gvl_events = ServerTest::GVL_EVENTS || skip("Ruby #{RUBY_VERSION} has no GVL events")
 
   def needs_step_aside = STEPS_ASIDE || skip("Ruby #{RUBY_VERSION} cannot ask a thread to step aside")
 
@@ -45,7 +42,7 @@ class ScheduleCase < FixtureCase
     client&.close
   end
 
-  def stop(name) = ask("/stop", target: name)
+  def finish(name) = ask("/stop", target: name)
 
   # Waits until a computation is parked, on a Ruby that parks any.
   def await_aside(name) = STEPS_ASIDE && server.await("#{name} to step aside") { ask("/look", target: name)["aside"] }

@@ -1,18 +1,13 @@
 # frozen_string_literal: true
 
-require_relative "fixture_case"
-
-# The base of tests of the server's side of a socket. Each subclass runs on epoll, and as its `OnPoll` on poll.
-class HttpCase < FixtureCase
+# For tests of the server's side of a socket. Each class runs on epoll, and as its `OnPoll` on poll.
+module HttpHelpers
   # More than the kernel will buffer for a client that does not read.
-  LARGE = 24 * MIB
+  LARGE = 24 * ServerTest::MIB
 
-  def self.inherited(subclass)
-    super
-    return unless self == HttpCase
-
-    subclass.parallelize_me!
-    subclass.const_set(:OnPoll, Class.new(subclass) { private define_method(:poller) { :poll } })
+  def self.included(test)
+    test.parallelize_me!
+    test.const_set(:OnPoll, Class.new(test) { private define_method(:poller) { :poll } })
   end
 
   private
@@ -22,9 +17,9 @@ class HttpCase < FixtureCase
   def poller = :epoll
 
   # Tests that share a server can together be refused faster than it would log by default.
-  def server_options(values, ...) = super({ poller:, spool_dir: "spool", refusal_log_limit: 1000, **values }, ...)
+  def settings = { poller:, spool_dir: "spool", refusal_log_limit: 1000 }
 
-  def slow_reader = connect(receive_buffer: 16 * KIB)
+  def slow_reader = connect(receive_buffer: 16 * ServerTest::KIB)
 
   # Occupies an app thread until the gate opens.
   def hold_thread = connect.send_request("GET", route("/gate", gated: true)).tap { gate.await }
@@ -32,8 +27,6 @@ class HttpCase < FixtureCase
   # Returns once the I/O thread has seen all that was sent before. It answers a bad request by itself, but may
   # do so first among the events of one turn, so this takes two turns.
   def await_io_thread = 2.times { connect.write("?").tap(&:read_to_end).close }
-
-  def spool_files = probe.descriptors.grep(%r{\A#{Regexp.escape(server.path("spool"))}/})
 
   def chunk(data) = "#{data.bytesize.to_s(16)}\r\n".b << data << "\r\n"
 
