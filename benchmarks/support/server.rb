@@ -43,7 +43,8 @@ module Bench
       @scheme = scheme
       @log_path = File.join(dir, "server.log")
       config_path = File.join(dir, "config.rb")
-      File.write(config_path, "$stdout.sync = true\nworkers #{workers}\n#{config}\n")
+      threads = "threads :auto" if name == "oncilla" # Unless the config says otherwise.
+      File.write(config_path, ["$stdout.sync = true", "workers #{workers}", *threads, config, ""].join("\n"))
       command = ["bundle", "exec", name,
                  "-C", config_path, "-e", "production", "-b", "#{scheme}://127.0.0.1:0#{query}", *args, rackup]
       @child = Oncilla::Bench::Child.new(command, env: variables.merge(env), folder: File.dirname(rackup),
