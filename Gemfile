@@ -2,7 +2,7 @@
 
 source "https://rubygems.org"
 
-eval_gemfile "gemfiles/lockfile_per_ruby.rb"
+eval_gemfile "gemfiles/per_ruby.rb"
 
 gemspec
 

@@ -8,7 +8,9 @@ module Bundle
 
   def self.install(gemfile)
     within(gemfile) do |env|
-      system(env, "bundle", "check", %i[out err] => File::NULL) or sh(env, "bundle", "install", verbose: false)
+      # `bundle check` would settle for the gems that are installed.
+      ready = !ENV["UNPINNED"] && system(env, "bundle", "check", %i[out err] => File::NULL)
+      ready or sh(env, "bundle", "install", verbose: false)
     end
   end
 

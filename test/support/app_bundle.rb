@@ -4,9 +4,12 @@ require "bundler"
 require "digest/sha2"
 require "fileutils"
 require "open3"
+require "tmpdir"
+
+require_relative "../../gemfiles/pins"
 
 # A bundle of this checkout and other gems, installed on first use. It and the apps generated with it are kept
-# under tmp/ecosystem; remove that folder to try the newest releases.
+# under tmp/ecosystem. Make it as the test file loads, so that `rake pins` finds it.
 #
 #   SINATRA = AppBundle.new("sinatra" => "~> 4.2", "rackup" => nil)
 #   start_server(files: { "app.rb" => APP }, command: [*AppBundle::RUBY, "app.rb"], env: SINATRA.env)
@@ -18,9 +21,12 @@ class AppBundle
   BUNDLE = [RbConfig.ruby, Gem.bin_path("bundler", "bundle")].freeze
   ONCILLA_LINE = "gem \"oncilla\", path: #{ROOT.dump}".freeze
 
+  def self.all = @all ||= []
+
   # Each gem's name leads to its version, to the options of its Gemfile line, or to nil.
   def initialize(gems)
     @gems = gems
+    AppBundle.all << self
   end
 
   # The same bundle with more gems, such as `"puma" => "~> 8.0"`.
@@ -48,7 +54,9 @@ class AppBundle
   # Installs a Gemfile, asking the registry only if a gem is missing. One install runs at a time.
   def install(path)
     locked("install") do
-      system(env(path), *BUNDLE, "check", %i[out err] => File::NULL) or run(*BUNDLE, "install", env: env(path))
+      unresolved = ENV.fetch("UNPINNED", nil) && !File.exist?("#{path}.lock")
+      ready = !unresolved && system(env(path), *BUNDLE, "check", %i[out err] => File::NULL)
+      ready or run(*BUNDLE, "install", env: env(path))
     end
   end
 
@@ -66,10 +74,29 @@ class AppBundle
     dir
   end
 
+  # Writes this bundle's list of versions, from the newest gems that it allows.
+  def pin
+    Dir.mktmpdir do |dir|
+      File.write("#{dir}/Gemfile", text({}))
+      run(*BUNDLE, "lock", env: env("#{dir}/Gemfile"))
+      Pins.write(pins_name, "#{dir}/Gemfile.lock")
+    end
+  end
+
   private
 
-  def text
-    lines = @gems.map { |name, detail| "gem #{[name, detail].compact.map(&:inspect).join(", ")}" }
+  def pins_name = "test-#{@gems.keys.last || "alone"}-#{Digest::SHA256.hexdigest(@gems.inspect)[0, 6]}"
+
+  # Only Ruby 3.4 has lists for these bundles.
+  def pins
+    missing = RUBY_VERSION.start_with?("3.4.") && !File.exist?(Pins.path(pins_name))
+    missing ? raise("The bundle #{@gems} has no pins. Run `rake pins`.") : Pins.read(pins_name)
+  end
+
+  def text(versions = pins)
+    lines = @gems.merge(versions.except(*@gems.keys).transform_values { { require: false } }).map do |name, detail|
+      "gem #{[name, versions[name], detail].compact.map(&:inspect).join(", ")}"
+    end
     ['source "https://rubygems.org"', ONCILLA_LINE, *lines, ""].join("\n")
   end
 

@@ -9,7 +9,8 @@ class RackAppsTest < ServerTest
 
   RACK_3 = AppBundle.new("rackup" => "~> 2.2", "roda" => nil, "sinatra" => "~> 4.2")
   RACK_2 = AppBundle.new("rack" => "~> 2.2", "roda" => nil)
-  PUMA = { "puma" => "~> 8.0" }.freeze
+  WITH_PUMA = [RACK_3, RACK_2].to_h { |bundle| [bundle, bundle.with("puma" => "~> 8.0")] }.freeze
+  CAPYBARA = AppBundle.new("capybara" => nil, "rack" => "~> 3.0")
   RACKUP = [*AppBundle::BUNDLE, "exec", "rackup", "-o", "127.0.0.1", "-p", "0"].freeze
 
   RODA = <<~RUBY
@@ -35,7 +36,7 @@ class RackAppsTest < ServerTest
     end
 
     define_method(:"test_beside_puma_rackup_on_rack_#{version}_picks_oncilla_by_name") do
-      options = { rackup: RODA, command: RACKUP, env: bundle.with(PUMA).env }
+      options = { rackup: RODA, command: RACKUP, env: WITH_PUMA[bundle].env }
 
       assert_served_by "puma", start_server(**options)
       assert_served_by "oncilla", start_server(**options, args: %w[-s oncilla])
@@ -52,13 +53,13 @@ class RackAppsTest < ServerTest
   end
 
   def test_beside_puma_sinatra_picks_oncilla_by_name
-    assert_served_by "puma", sinatra(RACK_3.with(PUMA))
-    assert_served_by "oncilla", sinatra(RACK_3.with(PUMA), "-s", "oncilla")
+    assert_served_by "puma", sinatra(WITH_PUMA[RACK_3])
+    assert_served_by "oncilla", sinatra(WITH_PUMA[RACK_3], "-s", "oncilla")
   end
 
   def test_capybara_serves_two_apps_on_rack_3_without_the_rackup_gem
     run = spawn_server(files: { "two.rb" => TWO_APPS }, command: [*AppBundle::RUBY, "two.rb"],
-                       env: AppBundle.new("capybara" => nil, "rack" => "~> 3.0").env)
+                       env: CAPYBARA.env)
 
     assert_predicate run.await_exit(timeout: 60), :success?, run.report
     assert_equal %w[one two], run.log.scan(/^(one|two)oncilla/i).flatten

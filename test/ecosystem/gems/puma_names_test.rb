@@ -7,6 +7,7 @@ require_relative "../plugins/plugin_helpers"
 class PumaNamesTest < ServerTest
   include PluginHelpers
 
+  MMAP = ALONE.with("prometheus-client-mmap" => "1.7.2")
   parallelize_me!
 
   CURRENT = <<~RUBY
@@ -32,7 +33,7 @@ class PumaNamesTest < ServerTest
   end
 
   def test_prometheus_client_mmap_names_each_worker_by_its_number
-    serve("workers 2\npreload_app! false", bundle: ALONE.with("prometheus-client-mmap" => "1.7.2"), rackup: WORKER_ID)
+    serve("workers 2\npreload_app! false", bundle: MMAP, rackup: WORKER_ID)
     server.await_log(/^id /, count: 2)
 
     assert_equal %w[puma_0 puma_1], server.log.scan(/^id (.*)/).flatten.sort
