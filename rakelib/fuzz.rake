@@ -62,4 +62,4 @@ task "test:differential" => ends do
   sh "node", "test/fuzz/differential/compare.js", ends.name, ENV.fetch("CASES", "10000"), ENV.fetch("SEED", "1")
 end
 
-task test: %w[test:fuzz test:differential]
+task "test:all" => %w[test:fuzz test:differential]

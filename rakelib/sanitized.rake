@@ -16,7 +16,7 @@ core = "test/integration/{rack/*,tls/transport,schedule/interrupt,http/{exchange
 end
 
 # Sanitizers cannot be preloaded elsewhere, and one Ruby is enough to try them on.
-task test: "test:sanitized" if RUBY_PLATFORM.include?("linux") && RUBY_VERSION.start_with?("3.4.")
+task "test:all" => "test:sanitized" if RUBY_PLATFORM.include?("linux") && RUBY_VERSION.start_with?("3.4.")
 
 desc "Run only the tests with a stressed or compacting collector"
 task("test:gc" => :compile) do

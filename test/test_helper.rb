@@ -9,6 +9,7 @@ require "minitest/autorun"
 
 require_relative "support/deadline"
 require_relative "support/curl"
+require_relative "support/expected_skips"
 require_relative "support/raw_client"
 require_relative "support/sanitizers"
 require_relative "support/server_test"

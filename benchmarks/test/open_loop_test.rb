@@ -4,6 +4,7 @@ require_relative "../support/bench"
 require_relative "../support/k6"
 require_relative "../support/traffic_mix"
 require "minitest/autorun"
+require_relative "../../test/support/expected_skips"
 
 # The open-loop load is what it claims to be, and cannot flatter a server.
 class OpenLoopTest < Minitest::Test

@@ -2,6 +2,7 @@
 
 require_relative "../support/bench"
 require "minitest/autorun"
+require_relative "../../test/support/expected_skips"
 
 # Plants each fault that the restart benchmark looks for, and expects it, and it alone, to be counted.
 class RestartTrialTest < Minitest::Test

@@ -3,6 +3,7 @@
 require_relative "../support/bench"
 require_relative "../soak/trial"
 require "minitest/autorun"
+require_relative "../../test/support/expected_skips"
 
 # Plants faults that the soak looks for, and expects each to be found. It needs k6, and takes about two minutes.
 class SoakTest < Minitest::Test

@@ -2,7 +2,6 @@
 
 require "test_helper"
 require "support/app_bundle"
-require "support/gate"
 
 require_relative "differences"
 require_relative "observer"
@@ -46,8 +45,4 @@ class ParityCase < ServerTest
   def shared(side, **options) = shared_server(**options_for(side, **options))
 
   def observer(server) = Observer.new(connect(server))
-
-  def gate = @gate ||= Gate.new
-
-  def teardown = @gate&.close
 end

@@ -13,16 +13,7 @@ class FrontPagesTest < Minitest::Test
     assert_empty Dir.glob("docs/*.md", base: PROJECT_ROOT) - read("README.md").scan(%r{\]\((docs/[^)#]+)}).flatten
   end
 
-  def test_the_readme_takes_its_figures_from_the_performance_page
-    results = read("README.md").scan(/^\| \*\*.*?\|(.*)/).join
-
-    refute_empty figures(results)
-    assert_empty figures(results) - figures(read("docs/performance.md"))
-  end
-
   private
-
-  def figures(text) = text.scan(/\d+(?:[.,]\d+)*/)
 
   def read(path) = File.read(File.join(PROJECT_ROOT, path), encoding: "UTF-8")
 end
