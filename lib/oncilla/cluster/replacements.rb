@@ -28,7 +28,7 @@ module Oncilla
         return if now < @ended_at + @pause
 
         if (worker = @subject = workers.find { |each| @cause = cause_of(each) })
-          @log.warn("#{worker} #{complaint(worker)}. Replacing it.")
+          @log.warn("#{worker} #{problem(worker)}. Replacing it.")
           plan_pause(repeated: @pause.positive?)
         elsif now >= @ended_at + quiet_spell
           @pause = 0
@@ -54,7 +54,7 @@ module Oncilla
 
       def too_large?(bytes) = (limit = @settings.memory_limit) ? bytes > limit : false
 
-      def complaint(worker)
+      def problem(worker)
         return "has a request that outlasted request_timeout and its grace" if @cause == :timeout
 
         limit = @settings.memory_limit || 0

@@ -10,7 +10,7 @@ module Oncilla
     # Forks workers and clears up after them, as the supervisor asks.
     # @api private
     class Spawner
-      # Those that have had a worker or sockets since they were last vacated.
+      # Those that have had a worker or sockets since they were last closed.
       attr_reader :indexes
 
       def initialize(worker_process, shared_state:, listeners:, pidfiles:, hooks:)
@@ -42,7 +42,7 @@ module Oncilla
       end
 
       # Nobody follows at this index for now, so its own sockets are emptied and closed.
-      def vacate(index)
+      def close_index(index)
         @indexes -= [index]
         slots = @handles.select { |handle| handle.index == index }.filter_map(&:slot)
         slots.each { |slot| @shared_state.end_listeners(slot) }

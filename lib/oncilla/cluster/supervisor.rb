@@ -68,7 +68,7 @@ module Oncilla
 
         @generation += 1 if @workers.any?
         @workers.each { |worker| worker.outdated = true }
-        @workers.select(&:booting?).each { |worker| dismiss(worker) }
+        @workers.select(&:booting?).each { |worker| retire(worker) }
         @backoff.clear
         @state = :restarting unless state == :starting
       end
@@ -86,7 +86,7 @@ module Oncilla
 
       def stop
         @state = :stopping unless stopping?
-        @workers.select(&:active?).each { |worker| dismiss(worker) }
+        @workers.select(&:active?).each { |worker| retire(worker) }
       end
 
       def halt
@@ -112,8 +112,8 @@ module Oncilla
 
         follow(worker, worker.handle.phase)
         worker.note_memory
-        complaint = @watchdog.complaint(worker, now) or return
-        lose(worker, "#{complaint}, and was killed", :unresponsive)
+        problem = @watchdog.problem(worker, now) or return
+        lose(worker, "#{problem}, and was killed", :unresponsive)
         kill(worker)
       end
 
@@ -153,7 +153,7 @@ module Oncilla
         abandon_restart if state == :restarting
         return @log.warn(report) if active_at(index).any?(&:serving?)
 
-        @spawner.vacate(index)
+        @spawner.close_index(index)
         retry_later(index, report, served_for: 0.0)
       end
 
@@ -164,16 +164,16 @@ module Oncilla
 
       def abandon_restart
         @state = :running
-        @workers.select(&:booting?).each { |worker| dismiss(worker) if active_at(worker.index).any?(&:serving?) }
+        @workers.select(&:booting?).each { |worker| retire(worker) if active_at(worker.index).any?(&:serving?) }
         @workers.each { |worker| worker.outdated = false }
       end
 
       def reconcile
-        @workers.select(&:serving?).each { |worker| dismiss(worker) if succeeded?(worker) }
+        @workers.select(&:serving?).each { |worker| retire(worker) if succeeded?(worker) }
         remove_surplus
         @indexes.each { |index| start(index) if vacant?(index) && @backoff.over?(index, now) }
         replace_outdated
-        replace_unfit
+        replace_unhealthy
       end
 
       def vacant?(index) = @workers.none? { |each| each.index == index && (each.active? || each.equal?(@making_room)) }
@@ -185,8 +185,8 @@ module Oncilla
         return unless state == :restarting ? up_to_date? : @indexes.any? { |index| active_at(index).any?(&:serving?) }
 
         (@spawner.indexes - @indexes).each do |index|
-          @spawner.vacate(index)
-          active_at(index).each { |worker| dismiss(worker) }
+          @spawner.close_index(index)
+          active_at(index).each { |worker| retire(worker) }
         end
       end
 
@@ -198,14 +198,14 @@ module Oncilla
         start(index) if index
       end
 
-      def replace_unfit
+      def replace_unhealthy
         return if state != :running || @size_fixed || !@workers.all?(&:serving?)
 
         worker = @replacements.choose(@workers, now) or return
         return start(worker.index) if @spawner.room_for?(worker.boot_memory)
 
         @log.warn("The cgroup's memory limit has no room for one more worker, so the old one retires first")
-        dismiss(@making_room = worker)
+        retire(@making_room = worker)
       end
 
       def conclude
@@ -225,14 +225,14 @@ module Oncilla
         report = "Worker #{index} could not be started: #{e.message}"
         return boot_failed(index, report) if state == :starting
 
-        @spawner.vacate(index) if active_at(index).empty?
+        @spawner.close_index(index) if active_at(index).empty?
         retry_later(index, report, served_for: 0.0)
       end
 
-      def dismiss(worker)
+      def retire(worker)
         @replacements.cause_for(worker)&.then { |cause| @spawner.count_replacement(cause) unless stopping? }
         worker.enter(:leaving, now)
-        worker.handle.dismiss
+        worker.handle.retire
       end
 
       def kill(worker)

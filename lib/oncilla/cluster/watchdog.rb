@@ -21,7 +21,7 @@ module Oncilla
       end
 
       # Returns what the worker failed to do, or nil.
-      def complaint(worker, now)
+      def problem(worker, now)
         elapsed = [worker.time_in_phase(now), now - @watching_since].min
         case worker.phase
         when :booting then overrun(elapsed, "did not boot within", :worker_boot_timeout)

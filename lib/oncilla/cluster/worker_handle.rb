@@ -45,7 +45,7 @@ module Oncilla
 
       # TERM has it pass its connections on. Without a common scoreboard nobody would take them, so it gets QUIT.
       # The INT tells it that this TERM is not one that the whole group got, which would wait for `shutdown_delay`.
-      def dismiss
+      def retire
         signal("INT") if slot && phase == :serving
         signal(slot ? "TERM" : "QUIT")
       end

@@ -34,9 +34,11 @@ module Oncilla
       def showing_worker(slot, worker)
         @shared_state.sign(slot)
         close_worker = publish("worker") { |listener| RunningRequestsEndpoint.new(listener, worker).serve_one }
-        yield
-      ensure
-        close_worker&.call
+        begin
+          yield
+        ensure
+          close_worker&.call
+        end
       end
 
       private

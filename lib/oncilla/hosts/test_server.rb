@@ -26,15 +26,15 @@ module Oncilla
 
       # Serves until the process ends. Raises BootError if it cannot listen.
       def run
-        listeners = Listen::Listeners.new(settings.binds, role: :test)
-        listeners.start
-        server = Worker::Server.new(@app, listeners: listeners.activate(0), settings:, log: @log)
-        server.start
-        listeners.urls.each { |url| @log.info("* Listening on #{url}") }
+        @listeners = Listen::Listeners.new(settings.binds, role: :test)
+        @listeners.start
+        @server = Worker::Server.new(@app, listeners: @listeners.activate(0), settings:, log: @log)
+        @server.start
+        @listeners.urls.each { |url| @log.info("* Listening on #{url}") }
         sleep
       ensure
-        server&.halt
-        listeners&.stop
+        @server&.halt
+        @listeners&.stop
       end
     end
   end

@@ -13,7 +13,7 @@ module Oncilla
 
       # Inherited workers are replaced. If this program's release has failed to boot, they stay until the next restart.
       def initialize(launcher, phased_restart:, pool_report:, failed:, **common)
-        super(launcher, **common)
+        super(launcher, **common) # steep:ignore InsufficientKeywordArguments
         @phased_restart = phased_restart
         @pool_report = pool_report
         @failed = failed

@@ -12,7 +12,7 @@ module Oncilla
 
       # The block builds the server for a slot.
       def initialize(launcher, top_sockets:, **common)
-        super(launcher, **common)
+        super(launcher, **common) # steep:ignore InsufficientKeywordArguments
         @top_sockets = top_sockets
         @slot = @shared_state.claim(0) || raise(BootError, "the scoreboard is full. Start the server again.")
         @server = yield @slot
@@ -33,7 +33,7 @@ module Oncilla
 
       def serve_until_drained
         @server.start { @launcher.inbox.post(:drained) }
-        dismiss_inherited_workers
+        retire_inherited_workers
         announce(@server.ceiling.summary)
         booted
         until @drained || @halted || time_left&.zero?
@@ -45,10 +45,10 @@ module Oncilla
       end
 
       # Before this restart, the server may have been a cluster.
-      def dismiss_inherited_workers
+      def retire_inherited_workers
         workers = inherited_workers
-        (@spawner.indexes - [0]).each { |index| @spawner.vacate(index) }
-        workers.each(&:dismiss).each { |worker| Process.detach(worker.pid) }
+        (@spawner.indexes - [0]).each { |index| @spawner.close_index(index) }
+        workers.each(&:retire).each { |worker| Process.detach(worker.pid) }
       end
 
       def handle(event) = event == :drained ? @drained = true : super

@@ -135,7 +135,8 @@ module Oncilla
 
       # An address named twice would be reported as in use, but each port 0 is a new address.
       def binds_by_key
-        @binds.each_with_object({}) do |bind, by_key|
+        keyed = {} #: Hash[String, Config::Bind::t]
+        @binds.each_with_object(keyed) do |bind, by_key|
           key = InheritedSocket.key_of(bind)
           key += "+" while bind.is_a?(Config::Bind::Tcp) && bind.port.zero? && by_key.key?(key)
           by_key[key] ||= bind

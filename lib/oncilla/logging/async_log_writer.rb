@@ -74,11 +74,12 @@ module Oncilla
     def run(queue)
       Thread.current.name = "oncilla log writer"
       Thread.current.priority = 0
-      Fiber.current.storage&.each_key { |key| Fiber[key] = nil } if Fiber.respond_to?(:[]=)
+      Fiber.current.storage&.each_key { |key| Fiber[key] = nil } if Fiber.respond_to?(:[]=) # steep:ignore
       Thread.handle_interrupt(Object => :immediate) { deliver_next(queue) until queue.closed? && queue.empty? }
     end
 
     def deliver_next(queue)
+      # @type var written: untyped
       entry, written = queue.pop || return
       @queued_bytes -= entry.bytesize
       deliver(entry)
@@ -92,6 +93,7 @@ module Oncilla
 
     # What Ruby has buffered and cannot write would fail or block each fork, and the exit.
     def deliver(entry)
+      # @type var buffered: bool?
       buffered = @stream.is_a?(IO) && !@stream.sync
       @stream.sync = true if buffered
       @stream.write(entry)

@@ -15,7 +15,8 @@ module Oncilla
     # Takes whatever responds to `close`, and returns it.
     def self.add(resource)
       Process.singleton_class.prepend(Hook)
-      resource.tap { @guarded << resource }
+      @guarded << resource
+      resource
     end
 
     def self.delete(resource) = @guarded.delete(resource)

@@ -128,9 +128,11 @@ module Oncilla
       return yield if @entries.none?(&:instance)
 
       earlier = ObjectSpace.each_object(TCPServer).to_a
-      @children.tracking(&)
-    ensure
-      @ports |= ObjectSpace.each_object(TCPServer).to_a - earlier if earlier
+      begin
+        @children.tracking(&)
+      ensure
+        @ports |= ObjectSpace.each_object(TCPServer).to_a - earlier
+      end
     end
 
     def run_in_background(name, block)

@@ -34,7 +34,7 @@ module Oncilla
       # By a reset, since a close may pass for the end of the response. Returns the method and path of each.
       def cut_off_responses
         @responses.values.select { |socket| awaited?(socket) }.filter_map do |socket|
-          socket.setsockopt(:SOCKET, :LINGER, [1, 0].pack("ii"))
+          socket.setsockopt(:SOCKET, :LINGER, [1, 0].pack("ii")) # steep:ignore ArgumentTypeMismatch
           socket.close
           socket.instance_variable_get(:@oncilla_request)
         rescue IOError, SystemCallError

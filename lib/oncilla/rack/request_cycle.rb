@@ -10,8 +10,6 @@ module Oncilla
     # One request's way through the app, on one thread: call it, send its response, and finish.
     # @api private
     class RequestCycle
-      NO_BODY = [].freeze #: Array[String]
-
       def initialize(gateway, exchange, env)
         @gateway = gateway
         @exchange = exchange
@@ -40,7 +38,7 @@ module Oncilla
       private
 
       def send_response
-        return @socket.take_over(@hijack.call) if @status == -1 && @headers.empty? && @body.eql?(NO_BODY)
+        return @socket.take_over(@hijack.call) if @status == -1 && @headers.empty? && @body.is_a?(Array) && @body.empty?
 
         callable = @headers["rack.hijack"] if @headers.is_a?(Hash)
         callable ? send_hijacked(callable) : send_body(@body)

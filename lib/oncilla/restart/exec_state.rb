@@ -80,7 +80,10 @@ module Oncilla
       def texts(kind) = records(kind).flatten.map { |field| decode(field) }
 
       def sockets_in(kind)
-        records(kind).map { |key, *rest| Listen::InheritedSocket.new(decode(key), *numbers(rest.take(2))) }
+        records(kind).map do |key, *rest|
+          descriptor, index = numbers(rest)
+          Listen::InheritedSocket.new(decode(key), descriptor, index)
+        end
       end
 
       def socket_records

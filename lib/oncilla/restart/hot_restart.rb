@@ -86,9 +86,11 @@ module Oncilla
 
       def without_traps
         traps = @during_exec.to_h { |name, action| [name, Signal.trap(name, action)] }
-        yield
-      ensure
-        traps&.each { |name, handler| Signal.trap(name, handler) }
+        begin
+          yield
+        ensure
+          traps.each { |name, handler| Signal.trap(name, handler) }
+        end
       end
 
       def exec_with(workers, again:)

@@ -27,15 +27,14 @@ module Oncilla
         shared_state ||= @own_state = ForkGuard.add(Native::SharedState.create)
         slot ||= shared_state.claim(0).to_i
         @log = log
+        @drain_begun = Queue.new
         @ceiling = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes) { OtherPools.smallest }
         @settings = @ceiling.settings
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
         @notices = Notices.new(@settings, log:) { running }
         @engine = @notices.open_engine(listeners, shared_state, slot)
-        stats = PoolStats.new(shared_state, slot)
-        @threads = AppThreads.new(@engine, serving(shared_state, slot), ceiling:, stats:, log:)
+        @threads = app_threads(shared_state, slot)
         @drain = Drain.new(@engine, @gateway.hijacked_sockets, websocket_grace: settings.stream_shutdown_grace)
-        @drain_begun = Queue.new
       end
 
       # Returns once serving. The block is called, on another thread, when a retirement or drain is complete.
@@ -108,6 +107,11 @@ module Oncilla
       end
 
       def development? = @settings.environment == "development"
+
+      def app_threads(shared_state, slot)
+        stats = PoolStats.new(shared_state, slot)
+        AppThreads.new(@engine, serving(shared_state, slot), ceiling:, stats:, log: @log)
+      end
 
       # An option that is off adds no step to a request.
       def serving(shared_state, slot)

@@ -29,7 +29,7 @@ class FakeCluster
 
     def never_served? = phase == :booting
 
-    def dismiss = signals << :dismiss
+    def retire = signals << :retire
 
     def kill = signals << :kill
 
@@ -40,7 +40,7 @@ class FakeCluster
     def wanted? = !ended? && signals.empty?
   end
 
-  attr_reader :supervisor, :children, :vacated, :reaped, :milestones, :indexes, :counted
+  attr_reader :supervisor, :children, :closed_indexes, :reaped, :milestones, :indexes, :counted
   attr_accessor :now, :refusing, :room
 
   def initialize(**options)
@@ -48,7 +48,7 @@ class FakeCluster
     options.each { |name, value| flags.set(name, value, source: "the test") }
     @output = StringIO.new
     @now = 0.0
-    @children, @vacated, @reaped, @milestones, @indexes, @counted = Array.new(6) { [] }
+    @children, @closed_indexes, @reaped, @milestones, @indexes, @counted = Array.new(6) { [] }
     @room = Float::INFINITY
     @supervisor = Oncilla::Cluster::Supervisor.new(self, settings: Oncilla::Config.load(files: [], env: {}, flags:),
                                                          log: Oncilla::Log.new(out: @output, err: @output), clock: self)
@@ -61,7 +61,7 @@ class FakeCluster
     Child.new(index, 100 + children.size).tap { |child| children << child }
   end
 
-  def vacate(index) = vacated << indexes.delete(index)
+  def close_index(index) = closed_indexes << indexes.delete(index)
 
   def empty_sockets = nil
 

@@ -14,7 +14,7 @@ class ReplacementTest < Minitest::Test
     assert_empty @cluster.counted
     @cluster.settle
 
-    assert_equal [[:dismiss], []], @cluster.children.map(&:signals)
+    assert_equal [[:retire], []], @cluster.children.map(&:signals)
     assert_equal [:memory], @cluster.counted
     assert_includes @cluster.log, "Worker 0 (pid 100) uses 200MiB, over memory_limit (100MiB). Replacing it."
   end
@@ -89,7 +89,7 @@ class ReplacementTest < Minitest::Test
     @cluster.room = 49 * MIB
     @cluster.pass(10)
 
-    assert_equal [[:dismiss]], @cluster.children.map(&:signals)
+    assert_equal [[:retire]], @cluster.children.map(&:signals)
     old.finish
     @cluster.step
 

@@ -27,9 +27,9 @@ class RolloutTest < Minitest::Test
     @cluster.children.last.phase = :serving
     @cluster.step
 
-    assert_equal [[:dismiss], []], @old.map(&:signals)
+    assert_equal [[:retire], []], @old.map(&:signals)
     assert_equal %i[booted restarted], @cluster.settle.milestones
-    assert_empty @cluster.vacated
+    assert_empty @cluster.closed_indexes
   end
 
   def test_a_broken_release_leaves_the_old_workers_and_a_good_one_then_goes_in
@@ -54,7 +54,7 @@ class RolloutTest < Minitest::Test
   def test_a_stop_ends_old_and_new_alike
     @cluster.supervisor.stop
 
-    assert_equal [[:dismiss]] * 3, @cluster.settle.children.map(&:signals)
+    assert_equal [[:retire]] * 3, @cluster.settle.children.map(&:signals)
     assert_equal :stopped, @cluster.supervisor.state
   end
 
@@ -75,8 +75,8 @@ class RolloutTest < Minitest::Test
     cluster.step
 
     assert_empty inherited.flat_map(&:signals)
-    assert_equal [1, 2], cluster.settle.vacated
-    assert_equal [[:dismiss]] * 3, inherited.map(&:signals)
+    assert_equal [1, 2], cluster.settle.closed_indexes
+    assert_equal [[:retire]] * 3, inherited.map(&:signals)
   end
 
   def test_any_run_of_accidents_ends_with_one_worker_for_each_index
@@ -97,7 +97,7 @@ class RolloutTest < Minitest::Test
     serving = cluster.wanted(:serving).any?
     cluster.step
 
-    refute_empty cluster.wanted(:serving), "the master dismissed its last serving worker" if serving
+    refute_empty cluster.wanted(:serving), "the master retired its last serving worker" if serving
   end
 
   def assert_whole(cluster, message)

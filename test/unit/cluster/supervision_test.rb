@@ -76,7 +76,7 @@ class SupervisionTest < Minitest::Test
     cluster.pass(3.5)
 
     assert_equal [:kill], cluster.children[1].signals
-    assert_equal [0], cluster.vacated
+    assert_equal [0], cluster.closed_indexes
     assert_includes cluster.log, "did not boot within 3s (worker_boot_timeout)"
   end
 
@@ -90,7 +90,7 @@ class SupervisionTest < Minitest::Test
 
     assert_equal 1, cluster.wanted(:booting).size
     assert_includes cluster.log, "Worker 0 could not be started"
-    assert_includes cluster.vacated, 0
+    assert_includes cluster.closed_indexes, 0
   end
 
   def test_a_worker_that_someone_else_stops_is_replaced_while_it_drains
@@ -110,7 +110,7 @@ class SupervisionTest < Minitest::Test
       2.times { cluster.supervisor.shrink }
 
       assert_equal [0, 1] - candidates, cluster.settle.wanted(:serving).map(&:index)
-      assert_equal candidates.take(1), cluster.vacated
+      assert_equal candidates.take(1), cluster.closed_indexes
     end
   end
 
@@ -119,10 +119,10 @@ class SupervisionTest < Minitest::Test
     cluster.supervisor.stop
     cluster.pass(7)
 
-    assert_equal [:dismiss], cluster.children.first.signals
+    assert_equal [:retire], cluster.children.first.signals
     cluster.pass(0.25)
 
-    assert_equal %i[dismiss kill], cluster.children.first.signals
+    assert_equal %i[retire kill], cluster.children.first.signals
     assert_equal :stopped, cluster.settle.supervisor.state
   end
 
