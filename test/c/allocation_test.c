@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/state.h"
 #include "support/check.h"
 #include "support/rig.h"
 
@@ -40,12 +39,12 @@ void *__wrap_realloc(void *old, size_t size) {
 /* Returns whether an allocation has failed since the count was set. */
 static bool stop_failing(void) { return atomic_exchange(&successes_left, INT64_MAX) < 0; }
 
-/* Streams the request's body back, without allocating. */
+/* Streams the request's body back, without allocating. Chunks would end wherever the I/O thread came by. */
 static void echo(onc_exchange *exchange) {
   const onc_upload *upload = &exchange->body;
-  onc_reply_begin(exchange, 200);
-  onc_reply_add_field(exchange, ONC_LITERAL("date"), ONC_LITERAL("always the same"));
-  onc_reply_end_head(exchange, ONC_LENGTH_UNKNOWN, false);
+  onc_writer_begin(exchange, 200);
+  onc_writer_add_field(exchange, ONC_LITERAL("date"), ONC_LITERAL("always the same"));
+  onc_writer_end_head(exchange, upload->len, false);
   char piece[5000];
   for (uint64_t at = 0; at < upload->len; at += sizeof piece) {
     size_t len = upload->len - at < sizeof piece ? (size_t)(upload->len - at) : sizeof piece;
@@ -55,7 +54,7 @@ static void echo(onc_exchange *exchange) {
       memcpy(piece, upload->memory.bytes + at, len);
     if (!rig_write(exchange, (onc_slice){piece, len})) break;
   }
-  onc_reply_end(exchange);
+  onc_writer_end(exchange);
 }
 
 /* A small body, a large head, a spooled body of tiny chunks, and no body. */
@@ -97,7 +96,7 @@ static void fail_each_in_a_conversation(const onc_poller_backend *poller, bool f
   rig server;
   rig_start(&server, &settings, echo);
   int log = open("/dev/null", O_WRONLY);
-  CHECK(onc_engine_log_to(server.engine, log));
+  CHECK(onc_context_log_to(server.context, log));
   close(log);
   onc_buffer requests = write_requests(), expected = converse(&server, onc_buffer_slice(&requests));
 
@@ -112,12 +111,12 @@ static void fail_each_in_a_conversation(const onc_poller_backend *poller, bool f
   }
   CHECK(failures > 20);
 
-  onc_engine *engine = onc_engine_retain(server.engine);
+  onc_context *context = onc_context_retain(server.context);
   rig_stop(&server);
-  CHECK_EQ(engine->uploads.memory.used + engine->uploads.disk.used + engine->head_memory, 0);
-  CHECK_EQ(engine->outputs.memory.used + engine->outputs.disk.used, 0);
-  CHECK_EQ(engine->references, 1);
-  onc_engine_release(engine);
+  CHECK_EQ(context->uploads.memory.used + context->uploads.disk.used, 0);
+  CHECK_EQ(context->outputs.memory.used + context->outputs.disk.used, 0);
+  CHECK_EQ(context->references, 1);
+  onc_context_release(context);
   onc_buffer_destroy(&requests);
   onc_buffer_destroy(&expected);
 }
@@ -132,18 +131,17 @@ TEST(an_engine_that_cannot_be_made_says_why_and_leaks_nothing) {
   spared = false;
   keeps_failing = false;
   onc_settings settings = rig_settings(&onc_poll_backend);
-  onc_board board;
+  onc_shared_state shared;
   int notices[2];
-  CHECK(onc_board_create(&board) && pipe(notices) == 0);
+  CHECK(onc_shared_state_create(&shared) && pipe(notices) == 0);
   onc_engine *engine = NULL;
   for (int64_t successes = 0; !engine && CHECK(successes < 100); successes++) {
     successes_left = successes;
-    engine = onc_engine_create(&settings, notices[1], &board, 0);
+    engine = onc_engine_create(&settings, notices[1], &shared, 0);
     CHECK_EQ(stop_failing(), !engine && errno == ENOMEM);
   }
-  onc_engine_halt(engine);
-  onc_engine_release(engine);
-  onc_board_destroy(&board);
+  onc_engine_destroy(engine);
+  onc_shared_state_destroy(&shared);
   close(notices[0]);
   close(notices[1]);
 }

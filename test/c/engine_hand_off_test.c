@@ -1,19 +1,19 @@
-/* Two engines on one board. The first has one thread, which a request can occupy. */
+/* Two engines of one cluster. The first has one thread, which a request can occupy. */
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/connection.h"
-#include "engine/hand_off_label.h"
-#include "io/passing.h"
+#include "connection/connection.h"
+#include "connection/hand_off_header.h"
+#include "io/fd_passing.h"
 #include "support/check.h"
 #include "support/rig.h"
 
 #define GET "GET / HTTP/1.1\r\nHost: a\r\n\r\n"
 
 typedef struct {
-  onc_board board;
+  onc_shared_state shared;
   rig first, second;
   int occupier;
 } cluster;
@@ -24,7 +24,7 @@ static atomic_int answered;
 
 /* Answers with the worker's slot, the number of hops and the request's body. */
 static void identify(onc_exchange *exchange) {
-  onc_engine *engine = exchange->engine;
+  onc_context *context = exchange->context;
   if (ONC_SPELLS(onc_span_in(exchange->head, exchange->request.path), "/hold")) {
     occupied = true;
     while (!released) usleep(100);
@@ -33,11 +33,12 @@ static void identify(onc_exchange *exchange) {
     answered++;
   }
   onc_buffer text = {0};
-  onc_buffer_printf(&text, "%d %u ", (int)(engine->slot - engine->board.scores->slots), exchange->hops);
+  onc_buffer_printf(&text, "%d %u ", (int)(context->slot - context->shared.scores->slots),
+                    exchange->arrival.hops);
   onc_buffer_append(&text, onc_buffer_slice(&exchange->body.memory));
   rig_begin(exchange, text.len);
   rig_write(exchange, onc_buffer_slice(&text));
-  onc_reply_end(exchange);
+  onc_writer_end(exchange);
   onc_buffer_destroy(&text);
 }
 
@@ -45,14 +46,14 @@ static void start_first(cluster *both, onc_settings settings) {
   occupied = released = false;
   answered = 0;
   settings.policy.max_threads = 1;
-  CHECK(onc_board_create(&both->board));
-  rig_join(&both->first, &settings, identify, &both->board);
+  CHECK(onc_shared_state_create(&both->shared));
+  rig_join(&both->first, &settings, identify, &both->shared);
   both->occupier = -1;
 }
 
 static void start_second(cluster *both) {
   onc_settings settings = rig_settings(&onc_poll_backend);
-  rig_join(&both->second, &settings, identify, &both->board);
+  rig_join(&both->second, &settings, identify, &both->shared);
 }
 
 static void occupy_first(cluster *both) {
@@ -66,7 +67,7 @@ static void stop(cluster *both) {
   rig_stop(&both->first);
   rig_stop(&both->second);
   if (both->occupier >= 0) close(both->occupier);
-  onc_board_destroy(&both->board);
+  onc_shared_state_destroy(&both->shared);
 }
 
 static void expect(int fd, const char *text) {
@@ -76,8 +77,8 @@ static void expect(int fd, const char *text) {
 }
 
 static void await_drained(onc_engine *engine) {
-  for (onc_census census = {.idle = 1}; census.requests + census.idle > 0; sched_yield())
-    census = onc_engine_census(engine);
+  for (onc_drain_counts counts = {.idle = 1}; counts.requests + counts.idle > 0; sched_yield())
+    counts = onc_engine_drain_counts(engine);
 }
 
 static onc_settings defaults(void) { return rig_settings(rig_poller()); }
@@ -103,7 +104,7 @@ TEST(a_request_keeps_its_arrival_time) {
   occupy_first(&both);
   int fd = rig_connect(&both.first);
   rig_send(fd, ONC_LITERAL(GET));
-  while (!onc_dispatcher_backlogged(&both.first.engine->dispatcher)) sched_yield();
+  while (!onc_slot_backlogged(both.first.context->slot)) sched_yield();
   onc_time queued_by = onc_now();
   start_second(&both);
   expect(fd, "1 1 ");
@@ -112,21 +113,21 @@ TEST(a_request_keeps_its_arrival_time) {
   stop(&both);
 }
 
-TEST(a_request_comes_back_from_a_worker_that_died_vacant) {
+TEST(a_request_comes_back_from_a_worker_that_died_with_capacity) {
   cluster both;
   start_first(&both, defaults());
   occupy_first(&both);
   int fd = rig_connect(&both.first);
-  onc_slot *dead = &both.board.scores->slots[onc_scoreboard_claim(both.board.scores)];
-  dead->vacancy = ONC_VACANCY_GVL;
+  onc_slot *dead = &both.shared.scores->slots[onc_scoreboard_claim(both.shared.scores)];
+  dead->capacity = ONC_CAPACITY_GVL;
   dead->state = ONC_SLOT_SERVING;
   onc_time sent = onc_now();
   rig_send(fd, ONC_LITERAL(GET));
-  onc_dispatcher *dispatcher = &both.first.engine->dispatcher;
+  onc_dispatcher *dispatcher = both.first.dispatcher;
   for (uint32_t hops = 0; hops < 6; usleep(100)) {
     pthread_mutex_lock(&dispatcher->lock);
     if (dispatcher->pool.queued > 0)
-      hops = ONC_OWNER(dispatcher->pool.queue.next, onc_exchange, job.link)->hops;
+      hops = ONC_OWNER(dispatcher->pool.queue.next, onc_exchange, job.link)->arrival.hops;
     pthread_mutex_unlock(&dispatcher->lock);
   }
   CHECK(onc_now() - sent > ONC_SECOND);
@@ -146,7 +147,7 @@ TEST(a_retiring_worker_leaves_its_connections_to_one_that_starts_later) {
   expect(fd, "0 0 ");
   onc_engine_retire(both.first.engine);
   await_drained(both.first.engine);
-  CHECK_EQ(both.board.scores->slots[0].state, ONC_SLOT_LEAVING);
+  CHECK_EQ(both.shared.scores->slots[0].state, ONC_SLOT_LEAVING);
   rig_send(fd, ONC_LITERAL(GET));
   start_second(&both);
   expect(fd, "1 0 ");
@@ -156,9 +157,9 @@ TEST(a_retiring_worker_leaves_its_connections_to_one_that_starts_later) {
 
 static size_t bytes_held(onc_engine *engine) {
   size_t held = 0;
-  pthread_mutex_lock(&engine->turn_lock);
-  ONC_EACH(link, &engine->connections) held += ONC_OWNER(link, onc_connection, link)->input.len;
-  pthread_mutex_unlock(&engine->turn_lock);
+  pthread_mutex_lock(&engine->context->io_lock);
+  ONC_EACH(link, &engine->loop.reactor.connections) held += onc_connection_at(link)->input.bytes.len;
+  pthread_mutex_unlock(&engine->context->io_lock);
   return held;
 }
 
@@ -186,7 +187,7 @@ TEST(a_connection_too_large_for_a_message_holds_up_no_other) {
 static void expect_loss(cluster *both, onc_slice message, const char *cause) {
   int ends[2];
   CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-  CHECK(onc_passing_send(both->board.fds[ONC_BOARD_SENDER], message, ends[1]));
+  CHECK(onc_fd_passing_send(both->shared.fds[ONC_SHARED_SENDER], message, ends[1]));
   close(ends[1]);
   char line[512] = "";
   CHECK_EQ(read(ends[0], line, 1), 0);
@@ -197,14 +198,14 @@ static void expect_loss(cluster *both, onc_slice message, const char *cause) {
 TEST(a_message_that_cannot_be_adopted_closes_its_connection_and_says_why) {
   cluster both;
   start_first(&both, defaults());
-  onc_label sound = {.peer.address = "::1"}, labels[] = {sound, sound, sound, sound, sound};
-  memset(labels[0].peer.address, '1', sizeof sound.peer.address);
-  strcpy(labels[1].peer.address, "::1\nforged");
-  labels[2].journey = (onc_journey){.arrived = INT64_MAX, .hops = 1};
-  labels[3].secure = labels[3].peer.heard = true;
-  memset(&labels[4].peer.heard, 2, 1);
-  for (size_t i = 0; i < ONC_COUNT(labels); i++)
-    expect_loss(&both, (onc_slice){(const char *)&labels[i], sizeof sound}, "malformed");
+  onc_hand_off_header sound = {.peer.address = "::1"}, headers[] = {sound, sound, sound, sound, sound};
+  memset(headers[0].peer.address, '1', sizeof sound.peer.address);
+  strcpy(headers[1].peer.address, "::1\nforged");
+  headers[2].history = (onc_hand_off_history){.arrived = INT64_MAX, .hops = 1};
+  headers[3].secure = headers[3].peer.preamble_done = true;
+  memset(&headers[4].peer.preamble_done, 2, 1);
+  for (size_t i = 0; i < ONC_COUNT(headers); i++)
+    expect_loss(&both, (onc_slice){(const char *)&headers[i], sizeof sound}, "malformed");
   expect_loss(&both, (onc_slice){(const char *)&sound, sizeof sound - 1}, "malformed");
   sound.secure = true;
   expect_loss(&both, (onc_slice){(const char *)&sound, sizeof sound}, "no TLS listener");
@@ -221,8 +222,8 @@ TEST(a_full_stop_empties_the_socket) {
   onc_engine_retire(both.first.engine);
   await_drained(both.first.engine);
   rig_send(fd, ONC_LITERAL(GET));
-  both.board.scores->stopping = true;
-  CHECK_EQ(onc_engine_census(both.first.engine).idle, 1);
+  both.shared.scores->stopping = true;
+  CHECK_EQ(onc_engine_drain_counts(both.first.engine).idle, 1);
   expect(fd, "0 0 ");
   close(fd);
   start_second(&both);
@@ -230,16 +231,16 @@ TEST(a_full_stop_empties_the_socket) {
 }
 
 TEST(the_socket_never_blocks_even_if_another_process_makes_it_blocking) {
-  onc_board board;
-  CHECK(onc_board_create(&board));
-  CHECK(fcntl(board.fds[ONC_BOARD_RECEIVER], F_SETFL, 0) == 0);
-  CHECK(fcntl(board.fds[ONC_BOARD_SENDER], F_SETFL, 0) == 0);
+  onc_shared_state shared;
+  CHECK(onc_shared_state_create(&shared));
+  CHECK(fcntl(shared.fds[ONC_SHARED_RECEIVER], F_SETFL, 0) == 0);
+  CHECK(fcntl(shared.fds[ONC_SHARED_SENDER], F_SETFL, 0) == 0);
   char bytes[4096] = {0};
   int fd;
-  CHECK(onc_passing_receive(board.fds[ONC_BOARD_RECEIVER], bytes, sizeof bytes, &fd) < 0);
+  CHECK(onc_fd_passing_receive(shared.fds[ONC_SHARED_RECEIVER], bytes, sizeof bytes, &fd) < 0);
   onc_slice message = {bytes, sizeof bytes};
-  while (onc_passing_send(board.fds[ONC_BOARD_SENDER], message, board.fds[ONC_BOARD_MEMORY])) continue;
-  onc_board_destroy(&board);
+  while (onc_fd_passing_send(shared.fds[ONC_SHARED_SENDER], message, shared.fds[ONC_SHARED_MEMORY])) continue;
+  onc_shared_state_destroy(&shared);
 }
 
 TEST(the_clients_of_a_listener_without_a_worker_reach_another) {
@@ -256,19 +257,19 @@ TEST(the_clients_of_a_listener_without_a_worker_reach_another) {
   await_drained(both.first.engine);
   int fd = rig_connect(&unserved);
   rig_send(fd, ONC_LITERAL(GET));
-  while (!onc_passing_pending(listener)) sched_yield();
-  CHECK(onc_hand_off_backlog(&both.board, listener, false));
+  while (!onc_fd_passing_pending(listener)) sched_yield();
+  CHECK(onc_hand_off_backlog(&both.shared, listener, false));
   close(listener);
   expect(fd, "1 0 ");
   close(fd);
   stop(&both);
 }
 
-TEST(a_board_of_another_version_is_refused) {
-  onc_board board, view;
-  CHECK(onc_board_create(&board));
-  board.scores->version++;
-  CHECK(!onc_board_attach(&view, board.fds));
-  onc_board_destroy(&view);
-  onc_board_destroy(&board);
+TEST(a_scoreboard_of_another_version_is_refused) {
+  onc_shared_state shared, view;
+  CHECK(onc_shared_state_create(&shared));
+  shared.scores->version++;
+  CHECK(!onc_shared_state_attach(&view, shared.fds));
+  onc_shared_state_destroy(&view);
+  onc_shared_state_destroy(&shared);
 }

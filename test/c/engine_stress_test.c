@@ -1,13 +1,12 @@
-/* The real seats, dispatcher and I/O thread under mixed requests, with real threads around a stand-in GVL.
+/* The real threads, dispatcher and I/O thread under mixed requests, with real threads around a stand-in GVL.
  *
- * The pulse is off, so that nothing covers for a lost wake-up: it leaves a request unanswered, or a thread on
+ * Sampling is off, so that nothing covers for a lost wake-up: it leaves a request unanswered, or a thread on
  * its way for ever. SEED picks other traffic, and ROUNDS says how much. */
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/state.h"
 #include "support/check.h"
 #include "support/interpreter.h"
 #include "support/random.h"
@@ -25,7 +24,7 @@ enum { COMPUTES = 'c', IN_C = 'd', SLEEPS = 's', LOGS = 'l', LOCKS = 'm', IO_BOU
 typedef struct {
   test_random random;
   onc_settings settings;
-  bool interrupts, desertions, roll_calls, resizes;
+  bool interrupts, desertions, expiries, resizes;
   onc_time usual; /* GVL time per request. */
   rig server;
 } trial;
@@ -51,11 +50,11 @@ static void app(vm_thread *self, onc_exchange *exchange) {
   act(self, exchange, query[0], strtol(query + 1, NULL, 10) * US);
   running--;
   if (vm_killed(self)) {
-    if (exchange->reply.committed) onc_reply_abort(exchange); /* Otherwise that is for the seat. */
+    if (exchange->writer.committed) onc_writer_abort(exchange); /* Otherwise that is for the thread. */
     return;
   }
   rig_write(exchange, ONC_LITERAL("$"));
-  onc_reply_end(exchange);
+  onc_writer_end(exchange);
 }
 
 /* The scheduler's times are scaled down, or off. */
@@ -75,13 +74,13 @@ static void choose_settings(trial *self) {
   policy->forced_admission_after = random_one_in(random, 4) ? ONC_NEVER : 200 * US;
   policy->step_aside_limit = random_one_in(random, 3) ? ONC_NEVER : 2 * MS;
   settings->sees_gvl = true;
-  settings->nudge_gvl_holder = vm_nudge;
+  settings->request_yield = vm_request_yield;
   settings->thread_idle_timeout = random_one_in(random, 5) ? MS : ONC_NEVER;
   if (random_one_in(random, 6)) settings->request_timeout = settings->request_timeout_grace = 3 * MS;
   if (random_one_in(random, 6)) settings->queue_timeout = 4 * MS;
   self->interrupts = random_one_in(random, 4);
   self->desertions = random_one_in(random, 3);
-  self->roll_calls = random_one_in(random, 4);
+  self->expiries = random_one_in(random, 4);
   self->resizes = random_one_in(random, 6);
   self->usual = RANDOM_PICK(random, usuals);
 }
@@ -107,19 +106,19 @@ static void leave(int *fd) {
   *fd = -1;
 }
 
-/* As a pulse does that comes far too often, so that threads which are merely slow count as absent. */
-static void call_roll(onc_engine *engine) {
-  onc_dispatcher_call_roll(&engine->dispatcher);
-  onc_alarm_set(&engine->alarm, 0);
+/* As sampling does, but far too often, so that threads which are merely slow count as unresponsive. */
+static void expire_wakeups(onc_dispatcher *dispatcher) {
+  onc_dispatcher_expire_wakeups(dispatcher);
+  onc_wakeup_set(&dispatcher->context->wakeup, 0);
 }
 
 static void disturb(trial *self, int *fd) {
   test_random *random = &self->random;
   if (random_one_in(random, 2)) usleep((useconds_t)random_below(random, 600));
   if (self->desertions && *fd >= 0 && random_one_in(random, 5)) leave(fd);
-  if (self->roll_calls) call_roll(self->server.engine);
+  if (self->expiries) expire_wakeups(self->server.dispatcher);
   if (self->resizes)
-    onc_dispatcher_resize(&self->server.engine->dispatcher, 0,
+    onc_dispatcher_resize(self->server.dispatcher, 0,
                           1 + random_below(random, self->settings.policy.max_threads));
   if (!self->interrupts) return;
   size_t pick = random_next(random);
@@ -139,11 +138,11 @@ static bool answered(const trial *self, int fd) {
 
 static bool at_rest(onc_dispatcher *dispatcher) {
   const onc_pool *pool = &onc_dispatcher_lock(dispatcher)->pool;
-  bool asleep = pool->queued == 0 && pool->count[ONC_RUNNER_IDLE] == pool->threads;
+  bool asleep = pool->queued == 0 && pool->count[ONC_THREAD_IDLE] == pool->threads;
   if (asleep) {
     CHECK_EQ(pool->contending + pool->parked + pool->io_bound + pool->health_running + pool->health_queued,
              0);
-    CHECK(!pool->holder && !pool->express);
+    CHECK(!pool->holder && !pool->priority_check);
   }
   onc_dispatcher_unlock(dispatcher);
   return asleep;
@@ -168,14 +167,14 @@ static bool burst(trial *self) {
     flows = flows && answered(self, fds[i]);
     leave(&fds[i]);
   }
-  return flows && CHECK(comes_to_rest(&self->server.engine->dispatcher));
+  return flows && CHECK(comes_to_rest(self->server.dispatcher));
 }
 
 static void describe(onc_dispatcher *dispatcher, int round) {
   const onc_pool *pool = &onc_dispatcher_lock(dispatcher)->pool;
-  fprintf(stderr, "  round %d: %zu queued, %zu contending, %zu parked; %zu idle, %zu summoned, %zu busy\n",
-          round, pool->queued, pool->contending, pool->parked, pool->count[ONC_RUNNER_IDLE],
-          pool->count[ONC_RUNNER_SUMMONED], pool->count[ONC_RUNNER_BUSY]);
+  fprintf(stderr, "  round %d: %zu queued, %zu contending, %zu parked; %zu idle, %zu waking, %zu busy\n",
+          round, pool->queued, pool->contending, pool->parked, pool->count[ONC_THREAD_IDLE],
+          pool->count[ONC_THREAD_WAKING], pool->count[ONC_THREAD_BUSY]);
   onc_dispatcher_unlock(dispatcher);
 }
 
@@ -185,11 +184,12 @@ static bool run(int round) {
   most_running = 0;
   rig_open(&self.server, &self.settings, NULL, NULL);
   onc_engine *engine = self.server.engine;
-  engine->pulse.due = ONC_NEVER;
-  vm_start(engine, app, (uint64_t)round << 16);
+  onc_dispatcher *dispatcher = self.server.dispatcher;
+  engine->loop.worker->next_sample = ONC_NEVER;
+  vm_start(dispatcher, app, (uint64_t)round << 16);
   bool flows = CHECK(onc_engine_start(engine));
   for (int i = 0; i < BURSTS && flows; i++) flows = burst(&self);
-  if (!flows) describe(&engine->dispatcher, round);
+  if (!flows) describe(dispatcher, round);
 
   /* The halt comes amid requests. */
   int fds[LARGEST_BURST];
@@ -201,8 +201,9 @@ static bool run(int round) {
 
   const onc_policy *policy = &self.settings.policy;
   CHECK((size_t)most_running <= policy->max_threads + policy->max_io_threads + (policy->max_threads > 1));
-  CHECK_EQ(engine->slot->vitals.overdue, 0);
-  CHECK_EQ(engine->references, 1);
+  CHECK_EQ(engine->context->slot->gauges.overdue, 0);
+  CHECK_EQ(dispatcher->references, 1);
+  CHECK_EQ(engine->context->references, 2); /* The engine's and the dispatcher's. */
   rig_stop(&self.server);
   return flows;
 }

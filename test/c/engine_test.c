@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/state.h"
 #include "support/check.h"
 #include "support/random.h"
 #include "support/rig.h"
@@ -22,7 +21,7 @@ static void echo(onc_exchange *exchange) {
   rig_begin(exchange, copy.len);
   onc_slice rest = onc_buffer_slice(&copy);
   for (size_t size = 1; rest.len > 0 && rig_write(exchange, onc_slice_take(&rest, size));) size *= 7;
-  onc_reply_end(exchange);
+  onc_writer_end(exchange);
   onc_buffer_destroy(&copy);
 }
 
@@ -30,7 +29,7 @@ static void endless(onc_exchange *exchange) {
   static const char piece[8192];
   rig_begin(exchange, ONC_LENGTH_UNKNOWN);
   while (rig_write(exchange, (onc_slice){piece, sizeof piece})) continue;
-  onc_reply_abort(exchange);
+  onc_writer_abort(exchange);
 }
 
 static void post(int fd, onc_slice body) {
@@ -71,9 +70,9 @@ static void *converse(void *argument) {
   return NULL;
 }
 
-static uint64_t bytes_in_use(onc_engine *engine) {
-  return engine->uploads.memory.used + engine->uploads.disk.used + engine->outputs.memory.used +
-         engine->outputs.disk.used;
+static uint64_t bytes_in_use(onc_context *context) {
+  return context->uploads.memory.used + context->uploads.disk.used + context->outputs.memory.used +
+         context->outputs.disk.used;
 }
 
 static void echo_for_many_clients(onc_settings settings) {
@@ -89,11 +88,11 @@ static void echo_for_many_clients(onc_settings settings) {
     pthread_join(threads[i], NULL);
     CHECK_EQ(clients[i].mismatches, 0);
   }
-  onc_engine *engine = onc_engine_retain(server.engine);
+  onc_context *context = onc_context_retain(server.context);
   rig_stop(&server);
-  CHECK_EQ(bytes_in_use(engine), 0);
-  CHECK_EQ(engine->references, 1);
-  onc_engine_release(engine);
+  CHECK_EQ(bytes_in_use(context), 0);
+  CHECK_EQ(context->references, 1);
+  onc_context_release(context);
 }
 
 TEST(every_client_gets_its_own_bytes_and_all_room_is_given_back) {
@@ -113,15 +112,15 @@ TEST(a_halt_wakes_a_writer_that_waits_for_its_client) {
   rig_start(&server, &settings, endless);
   int fd = rig_connect(&server);
   post(fd, (onc_slice){0});
-  while (server.engine->outputs.disk.used < settings.stream_buffer_limit / 2) sched_yield();
-  CHECK_EQ(onc_engine_census(server.engine).streams, 1);
+  while (server.context->outputs.disk.used < settings.stream_buffer_limit / 2) sched_yield();
+  CHECK_EQ(onc_engine_drain_counts(server.engine).streams, 1);
   rig_stop(&server); /* Joins the writer, which the halt must have woken. */
   close(fd);
 }
 
 static bool drained(onc_engine *engine) {
-  onc_census census = onc_engine_census(engine);
-  return census.requests + census.streams + census.idle == 0;
+  onc_drain_counts counts = onc_engine_drain_counts(engine);
+  return counts.requests + counts.streams + counts.idle == 0;
 }
 
 TEST(a_drain_finishes_what_has_begun_and_stops_listening) {
@@ -149,8 +148,8 @@ static bool fork_would_wait;
 
 static void destroy_and_look(onc_poller *poller) {
   rig_poller()->destroy(poller);
-  fork_would_wait = pthread_mutex_trylock(&halting->turn_lock) != 0;
-  if (!fork_would_wait) pthread_mutex_unlock(&halting->turn_lock);
+  fork_would_wait = pthread_mutex_trylock(&halting->context->io_lock) != 0;
+  if (!fork_would_wait) pthread_mutex_unlock(&halting->context->io_lock);
 }
 
 TEST(a_fork_waits_for_a_halt_to_finish_closing) {
@@ -160,7 +159,7 @@ TEST(a_fork_waits_for_a_halt_to_finish_closing) {
   rig server;
   rig_open(&server, &settings, NULL, NULL);
   halting = server.engine;
-  halting->poller->backend = &observed;
+  halting->loop.reactor.poller->backend = &observed;
   rig_run(&server, echo);
   rig_stop(&server);
   CHECK(fork_would_wait);
@@ -173,7 +172,7 @@ TEST(a_child_that_is_forked_before_the_start_leaves_the_listeners_alone) {
   rig_open(&server, &settings, NULL, NULL);
   pid_t child = fork();
   if (child == 0) {
-    if (!onc_engine_forsaken(server.engine)) onc_engine_halt(server.engine);
+    if (!onc_context_inherited_by_fork(server.context)) onc_engine_halt(server.engine);
     _exit(0);
   }
   CHECK_EQ(waitpid(child, NULL, 0), child);

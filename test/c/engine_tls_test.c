@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/state.h"
 #include "support/check.h"
 #include "support/identity.h"
 #include "support/random.h"
@@ -21,13 +20,13 @@ static char payload[LARGEST];
 static void send_payload(onc_exchange *exchange, size_t len) {
   rig_begin(exchange, len);
   rig_write(exchange, (onc_slice){payload, len});
-  onc_reply_end(exchange);
+  onc_writer_end(exchange);
 }
 
 /* Greets the client on its socket, and then sends back what it gets. */
 static void tunnel(onc_exchange *exchange) {
-  if (onc_reply_hijack(exchange) != ONC_REPLY_DONE) return;
-  int fd = exchange->hijacked_fd;
+  if (onc_writer_hijack(exchange) != ONC_WRITER_DONE) return;
+  int fd = exchange->hijack.fd;
   fcntl(fd, F_SETFL, 0);
   rig_send(fd, ONC_LITERAL("\r\n\r\n"));
   char bytes[4096];
@@ -38,7 +37,7 @@ static void tunnel(onc_exchange *exchange) {
 static void stream(onc_exchange *exchange) {
   rig_begin(exchange, ONC_LENGTH_UNKNOWN);
   while (rig_write(exchange, (onc_slice){payload, 8192})) continue;
-  onc_reply_abort(exchange);
+  onc_writer_abort(exchange);
 }
 
 static void app(onc_exchange *exchange) {
@@ -55,25 +54,19 @@ static void start(rig *server, onc_settings settings) {
   signal(SIGPIPE, SIG_IGN); /* OpenSSL's client writes to its socket itself. */
   for (size_t i = 0; i < sizeof payload; i++) payload[i] = (char)(i % 251);
   client_context = SSL_CTX_new(TLS_client_method());
-  BIO *identity = BIO_new(BIO_s_mem());
-  identity_create(NULL, identity, 3600);
-  onc_slice pem = identity_contents(identity);
-  onc_buffer problem = {0};
-  onc_tls_context *context =
-      onc_tls_context_create(&(onc_tls_options){.certificates = pem, .key = pem}, &problem);
-  CHECK_BYTES(onc_buffer_slice(&problem), "");
-  BIO_free(identity);
+  onc_tls_context *context = identity_context();
+  CHECK(context != NULL);
   rig_open(server, &settings, NULL, context);
   onc_tls_context_release(context);
   rig_run(server, app);
 }
 
 static void stop(rig *server) {
-  onc_engine *engine = onc_engine_retain(server->engine);
+  onc_context *context = onc_context_retain(server->context);
   rig_stop(server);
-  CHECK_EQ(engine->outputs.memory.used + engine->outputs.disk.used, 0);
-  CHECK_EQ(engine->references, 1);
-  onc_engine_release(engine);
+  CHECK_EQ(context->outputs.memory.used + context->outputs.disk.used, 0);
+  CHECK_EQ(context->references, 1);
+  onc_context_release(context);
   SSL_CTX_free(client_context);
 }
 
@@ -169,8 +162,8 @@ TEST(downloads_tunnels_and_streams_survive_clients_that_leave) {
 
 static bool comes_down_to_streams(onc_engine *engine, size_t streams) {
   for (onc_time deadline = onc_now() + 20 * ONC_SECOND; onc_now() < deadline; usleep(200)) {
-    onc_census census = onc_engine_census(engine);
-    if (census.requests + census.idle == 0 && census.streams == streams) return true;
+    onc_drain_counts counts = onc_engine_drain_counts(engine);
+    if (counts.requests + counts.idle == 0 && counts.streams == streams) return true;
   }
   return false;
 }

@@ -1,6 +1,6 @@
 /* The formats of the logs, and what a client's bytes can do to them. */
-#include "engine/log_line.h"
-#include "io/journal.h"
+#include "log/log_line.h"
+#include "log/log_writer.h"
 #include "support/check.h"
 #include "support/random.h"
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "http/proxy_header.h"
+#include "connection/proxy_header.h"
 #include "support/check.h"
 
 #define V2 "\r\n\r\n\0\r\nQUIT\n"

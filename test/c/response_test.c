@@ -1,7 +1,7 @@
-/* The response writer: what goes on the wire, and whether the connection outlives it. */
+/* A response through the HTTP/1 encoder: what goes on the wire, and whether the connection outlives it. */
 #include "http/date.h"
-#include "http/response.h"
 #include "http/status.h"
+#include "http1/encoder.h"
 #include "support/check.h"
 
 #define DATE "date: Thu, 01 Jan 1970 00:00:00 GMT\r\n"
@@ -22,32 +22,39 @@ typedef struct {
   bool streamed, hijacked, draining;
 } answer;
 
-static void write_piece(onc_response *response, onc_buffer *out, onc_slice piece) {
-  uint64_t room = onc_response_open_piece(response, out, piece.len);
-  if (room == 0) return;
+typedef struct {
+  onc_response response;
+  onc_h1_encoder encoder;
+} outcome;
+
+static void write_piece(outcome *written, onc_buffer *out, onc_slice piece) {
+  uint64_t room = onc_response_add_to_body(&written->response, piece.len);
+  onc_h1_begin_data(&written->encoder, out, room);
   onc_buffer_append(out, onc_slice_take(&piece, room));
-  onc_response_close_piece(response, out);
+  onc_h1_end_data(&written->encoder, out, room);
 }
 
-static onc_response write_answer(answer given, onc_buffer *out) {
-  onc_response response;
-  onc_response_terms terms = {.body_length = given.streamed ? ONC_LENGTH_UNKNOWN : 5,
-                              .may_keep_alive = !given.draining,
-                              .hijacked = given.hijacked};
-  onc_response_begin(&response, out, given.status ? given.status : 200);
-  if (given.name) onc_response_add_field(&response, out, onc_slice_of(given.name), onc_slice_of(given.value));
-  onc_response_end_head(&response, out, given.request ? given.request : &get, terms);
-  write_piece(&response, out, ONC_LITERAL("hel"));
-  write_piece(&response, out, ONC_LITERAL(""));
-  write_piece(&response, out, ONC_LITERAL("lo"));
-  onc_response_end(&response, out);
-  return response;
+static outcome write_answer(answer given, onc_buffer *out) {
+  const onc_request *request = given.request ? given.request : &get;
+  outcome written;
+  onc_response *response = &written.response;
+  onc_response_begin(response, given.status ? given.status : 200);
+  onc_h1_begin_head(out, response->status);
+  if (given.name) onc_response_add_field(response, out, onc_slice_of(given.name), onc_slice_of(given.value));
+  onc_response_end_head(response, request, given.streamed ? ONC_LENGTH_UNKNOWN : 5, given.hijacked);
+  written.encoder = onc_h1_end_head(out, response, request, !given.draining, 0);
+  write_piece(&written, out, ONC_LITERAL("hel"));
+  write_piece(&written, out, ONC_LITERAL(""));
+  write_piece(&written, out, ONC_LITERAL("lo"));
+  onc_h1_end(&written.encoder, out, response);
+  return written;
 }
 
 static bool writes(answer given, const char *expected, bool keep_alive) {
   onc_buffer out = {0};
-  onc_response response = write_answer(given, &out);
-  bool held = CHECK_BYTES(onc_buffer_slice(&out), expected) && CHECK_EQ(response.keep_alive, keep_alive);
+  outcome written = write_answer(given, &out);
+  bool held =
+      CHECK_BYTES(onc_buffer_slice(&out), expected) && CHECK_EQ(written.encoder.keep_alive, keep_alive);
   onc_buffer_destroy(&out);
   return held;
 }
@@ -142,20 +149,22 @@ TEST(a_date_from_the_app_is_the_only_one) {
 
 TEST(event_streams_and_downloads_are_recognised) {
   onc_buffer out = {0};
-  CHECK(write_answer((answer){FIELD("Content-Type", "Text/Event-Stream; charset=utf-8")}, &out).event_stream);
-  CHECK(!write_answer((answer){FIELD("content-type", "text/e")}, &out).event_stream);
-  CHECK(write_answer((answer){FIELD("Content-Disposition", "attachment")}, &out).download);
-  CHECK(!write_answer((answer){FIELD("content-type", "text/csv")}, &out).download);
+  CHECK(write_answer((answer){FIELD("Content-Type", "Text/Event-Stream; charset=utf-8")}, &out)
+            .response.event_stream);
+  CHECK(!write_answer((answer){FIELD("content-type", "text/e")}, &out).response.event_stream);
+  CHECK(write_answer((answer){FIELD("Content-Disposition", "attachment")}, &out).response.download);
+  CHECK(!write_answer((answer){FIELD("content-type", "text/csv")}, &out).response.download);
   onc_buffer_destroy(&out);
 }
 
-TEST(a_text_response_to_head_has_the_length_without_the_text) {
+TEST(the_servers_own_response_to_head_has_the_length_without_the_text) {
   onc_buffer out = {0};
   onc_response response;
-  onc_response_begin(&response, &out, 503);
-  onc_response_add_field(&response, &out, ONC_LITERAL("date"), ONC_LITERAL("now"));
-  onc_response_end_with(&response, &out, &head, false, ONC_LITERAL("hello"));
-  CHECK_BYTES(onc_buffer_slice(&out), "HTTP/1.1 503 Service Unavailable\r\ndate: now\r\n" FIVE CLOSE "\r\n");
+  onc_response_own_head(&response, &out, &head, 503, "text/plain", 5);
+  onc_h1_end_head(&out, &response, &head, true, 0);
+  CHECK_BYTES(onc_buffer_slice(&out),
+              "content-type: text/plain\r\nretry-after: 1\r\n" FIVE DATE CLOSE "\r\n");
+  CHECK(!response.has_body);
   onc_buffer_destroy(&out);
 }
 

@@ -1,4 +1,4 @@
-#include "http/route.h"
+#include "log/route.h"
 #include "support/check.h"
 
 static void check_folds(const char *const pairs[][2], size_t count) {

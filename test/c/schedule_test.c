@@ -1,5 +1,5 @@
-#include "schedule/aside.h"
-#include "schedule/gate.h"
+#include "schedule/admission.h"
+#include "schedule/step_aside.h"
 #include "support/check.h"
 #include "support/simulation.h"
 
@@ -68,25 +68,25 @@ TEST(a_long_request_steps_aside_for_a_quick_one) {
   CHECK_MS(requests[1].ended, 22);
   CHECK_MS(requests[2].ended, 62);
   CHECK_MS(requests[0].ended, 204);
-  CHECK_MS(requests[0].job.ledger.spent[ONC_GVL_STALLED], 4);
-  CHECK_MS(requests[0].job.ledger.spent[ONC_GVL_RUNNING], 200);
+  CHECK_MS(requests[0].job.times.spent[ONC_GVL_STALLED], 4);
+  CHECK_MS(requests[0].job.times.spent[ONC_GVL_RUNNING], 200);
 }
 
-TEST(a_request_that_a_collection_held_up_is_pardoned_once) {
+TEST(a_request_that_a_collection_held_up_is_discounted_once) {
   onc_policy policy = sim_default_policy();
   onc_pool pool;
-  onc_runner runner, spare;
+  onc_pool_thread thread, spare;
   onc_job jobs[2] = {0};
   onc_pool_init(&pool, &policy);
-  onc_pool_join(&pool, &runner);
+  onc_pool_join(&pool, &thread);
   onc_pool_join(&pool, &spare);
   onc_pool_enqueue(&pool, &jobs[0]);
   onc_pool_enqueue(&pool, &jobs[1]);
-  onc_gate_admit(&pool, &runner, 0);
-  onc_aside_pardon(&pool, &runner, 5 * MS, 100 * MS);
-  CHECK(!onc_aside_park(&pool, &runner, 114 * MS));
-  onc_aside_pardon(&pool, &runner, 5 * MS, 115 * MS);
-  CHECK(onc_aside_park(&pool, &runner, 115 * MS));
+  onc_admission_admit(&pool, &thread, 0);
+  onc_aside_discount_pause(&pool, &thread, 5 * MS, 100 * MS);
+  CHECK(!onc_aside_park(&pool, &thread, 114 * MS));
+  onc_aside_discount_pause(&pool, &thread, 5 * MS, 115 * MS);
+  CHECK(onc_aside_park(&pool, &thread, 115 * MS));
 }
 
 TEST(long_requests_run_oldest_first) {
@@ -172,7 +172,7 @@ TEST(no_order_of_events_loses_a_request_breaks_the_ceiling_or_wedges) {
     }
     if (!RUN(&setup, requests) || !CHECK(setup.most_busy <= setup.policy.max_threads)) return;
     for (size_t i = 0; i < ONC_COUNT(requests); i++) {
-      const onc_time *spent = requests[i].job.ledger.spent;
+      const onc_time *spent = requests[i].job.times.spent;
       CHECK_EQ(requests[i].starts, 1);
       CHECK(i == 0 || requests[i - 1].job.health != requests[i].job.health ||
             requests[i - 1].job.started <= requests[i].job.started);

@@ -1,13 +1,13 @@
 /* Socket calls, and the choice of a listener for a connection that another process has accepted. */
 #include "io/socket.h"
 
-#include <stddef.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "engine/listener.h"
 #include "support/check.h"
+#include "support/identity.h"
 
 TEST(a_pair_that_gets_only_one_descriptor_names_none) {
   int lowest_free = dup(STDERR_FILENO);
@@ -34,19 +34,20 @@ static int bound_to(in_addr_t host, in_port_t *port) {
 }
 
 TEST(a_connection_belongs_to_the_listener_on_its_own_address_before_a_wildcard) {
-  static onc_engine engine;
-  static max_align_t contexts[2];
+  static onc_reactor reactor;
+  reactor.poller = onc_poll_backend.create();
+  onc_tls_context *contexts[] = {identity_context(), identity_context()};
+  onc_listeners listeners;
+  onc_listeners_init(&listeners, &reactor, false);
   in_port_t port = 0;
-  onc_listener wildcard = {.watch.fd = bound_to(INADDR_ANY, &port),
-                           .options.tls = (onc_tls_context *)&contexts[0]};
-  onc_listener exact = {.watch.fd = bound_to(INADDR_LOOPBACK, &port),
-                        .options.tls = (onc_tls_context *)&contexts[1]};
-  onc_link_init(&engine.listeners);
-  onc_list_append(&engine.listeners, &wildcard.link);
-  CHECK(onc_listeners_tls_for(&engine, exact.watch.fd) == wildcard.options.tls);
-  onc_list_append(&engine.listeners, &exact.link);
-  CHECK(onc_listeners_tls_for(&engine, exact.watch.fd) == exact.options.tls);
-  onc_link_init(&engine.listeners);
-  close(wildcard.watch.fd);
-  close(exact.watch.fd);
+  int wildcard = bound_to(INADDR_ANY, &port), exact = bound_to(INADDR_LOOPBACK, &port);
+  CHECK(onc_listeners_add(&listeners, wildcard, (onc_listen_options){.tls = contexts[0]}));
+  CHECK(onc_listeners_tls_for(&listeners, exact) == contexts[0]);
+  CHECK(onc_listeners_add(&listeners, exact, (onc_listen_options){.tls = contexts[1]}));
+  CHECK(onc_listeners_tls_for(&listeners, exact) == contexts[1]);
+  onc_listeners_close(&listeners);
+  onc_poll_backend.destroy(reactor.poller);
+  for (size_t i = 0; i < ONC_COUNT(contexts); i++) onc_tls_context_release(contexts[i]);
+  close(wildcard);
+  close(exact);
 }

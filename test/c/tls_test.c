@@ -1,5 +1,5 @@
 /* A session against OpenSSL's own client, through memory. */
-#include "io/tls.h"
+#include "tls/tls.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -2,7 +2,7 @@
  * however the input was split. Limits bound both the data and the bytes that it reads.
  *
  * Input: the size of each read, the limits on head and body, and then the chunks. */
-#include "http/chunked.h"
+#include "http1/chunked.h"
 #include "support/fuzz.h"
 #include "support/model.h"
 

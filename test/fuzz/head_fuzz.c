@@ -3,7 +3,7 @@
  * waits.
  *
  * Input: the size of each read, the limits on target, head, fields and body, and then pipelined requests. */
-#include "http/route.h"
+#include "log/route.h"
 #include "support/fuzz.h"
 #include "support/model.h"
 #include "support/reading.h"

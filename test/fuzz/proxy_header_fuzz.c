@@ -4,7 +4,7 @@
  * Input: a connection's first bytes. */
 #include <arpa/inet.h>
 
-#include "http/proxy_header.h"
+#include "connection/proxy_header.h"
 #include "support/fuzz.h"
 
 #define OWN "own"

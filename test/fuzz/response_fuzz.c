@@ -1,9 +1,9 @@
-/* The response writer. Whatever the app gives it, a client reads exactly one response, with the app's status,
+/* The HTTP/1 encoder. Whatever the app gives it, a client reads exactly one response, with the app's status,
  * fields and body and no other line. The connection stays open only if the client can tell where that ends.
  *
  * Input: three digits of status, a byte of flags, a digit that counts the fields, and then names, values and
  * pieces of the body, each ended by a bar. */
-#include "http/response.h"
+#include "http1/encoder.h"
 #include "support/fuzz.h"
 #include "support/model.h"
 
@@ -12,7 +12,7 @@ enum { OLD = 1, ASKS_CLOSE = 2, HEAD = 4, CONNECT = 8, STREAMED = 16, HIJACKED =
 typedef struct {
   int status;
   onc_request request;
-  onc_response_terms terms;
+  bool streamed, hijacked, may_keep_alive;
   onc_buffer lines; /* Those that must be sent as they are. */
   onc_buffer body;
   bool has_coding;
@@ -28,7 +28,7 @@ typedef struct {
   onc_buffer lines;
 } impression;
 
-/* The writer has a say in these. */
+/* The server has a say in these. */
 static bool managed(onc_slice name) {
   return ONC_SPELLS(name, "content-length") || ONC_SPELLS(name, "transfer-encoding") ||
          ONC_SPELLS(name, "connection") || ONC_SPELLS(name, "date");
@@ -62,16 +62,17 @@ static intention take_circumstances(onc_slice *input) {
                                 .keep_alive = !(flags & (ASKS_CLOSE | CONNECT)),
                                 .is_head = (flags & (HEAD | CONNECT)) == HEAD,
                                 .is_connect = flags & CONNECT};
-  meant.terms = (onc_response_terms){.body_length = flags & STREAMED ? ONC_LENGTH_UNKNOWN : 0,
-                                     .may_keep_alive = !(flags & DRAINING),
-                                     .hijacked = flags & HIJACKED};
+  meant.streamed = flags & STREAMED;
+  meant.hijacked = flags & HIJACKED;
+  meant.may_keep_alive = !(flags & DRAINING);
   return meant;
 }
 
-/* Returns whether the writer would keep the connection. */
+/* Returns whether the encoder would keep the connection. */
 static bool write_response(onc_slice input, intention *meant, onc_buffer *out) {
   onc_response response;
-  onc_response_begin(&response, out, meant->status);
+  onc_response_begin(&response, meant->status);
+  onc_h1_begin_head(out, meant->status);
   for (unsigned left = take_digit(&input); left > 0; left--) {
     onc_slice name = onc_slice_split(&input, '|'), value = onc_slice_split(&input, '|');
     char *own_name = exact_copy(name), *own_value = exact_copy(value);
@@ -83,17 +84,19 @@ static bool write_response(onc_slice input, intention *meant, onc_buffer *out) {
   }
   for (onc_slice pieces = input; pieces.len > 0;)
     onc_buffer_append(&meant->body, onc_slice_split(&pieces, '|'));
-  if (meant->terms.body_length != ONC_LENGTH_UNKNOWN) meant->terms.body_length = meant->body.len;
-  onc_response_end_head(&response, out, &meant->request, meant->terms);
+  onc_response_end_head(&response, &meant->request, meant->streamed ? ONC_LENGTH_UNKNOWN : meant->body.len,
+                        meant->hijacked);
+  onc_h1_encoder encoder = onc_h1_end_head(out, &response, &meant->request, meant->may_keep_alive, 0);
   while (input.len > 0) {
     onc_slice piece = onc_slice_split(&input, '|');
-    uint64_t room = onc_response_open_piece(&response, out, piece.len);
+    uint64_t room = onc_response_add_to_body(&response, piece.len);
     REQUIRE(room <= piece.len);
+    onc_h1_begin_data(&encoder, out, room);
     onc_buffer_append(out, onc_slice_take(&piece, room));
-    if (room > 0) onc_response_close_piece(&response, out);
+    onc_h1_end_data(&encoder, out, room);
   }
-  onc_response_end(&response, out);
-  return response.keep_alive;
+  onc_h1_end(&encoder, out, &response);
+  return encoder.keep_alive;
 }
 
 static impression read_head(onc_slice *wire, int status) {
@@ -138,14 +141,14 @@ static bool check_body(const intention *meant, const impression *seen, onc_slice
   if (seen->lengths > 0)
     REQUIRE(seen->length == (meant->length != ONC_LENGTH_UNKNOWN ? meant->length : body.len));
 
-  if (!meant->terms.hijacked && (bare || meant->status == 304 || meant->request.is_head)) {
+  if (!meant->hijacked && (bare || meant->status == 304 || meant->request.is_head)) {
     REQUIRE(wire.len == 0);
     return meant->status >= 200;
   }
-  if (meant->terms.hijacked || tunnel || meant->has_coding || (!seen->has_coding && seen->lengths == 0)) {
+  if (meant->hijacked || tunnel || meant->has_coding || (!seen->has_coding && seen->lengths == 0)) {
     REQUIRE(onc_slice_equals(wire, body));
     /* An app that names a coding is trusted to have applied it. */
-    return !meant->terms.hijacked && meant->request.http11 && ONC_SPELLS(seen->last_coding, "chunked");
+    return !meant->hijacked && meant->request.http11 && ONC_SPELLS(seen->last_coding, "chunked");
   }
   if (seen->has_coding) {
     check_chunks(meant, wire);
@@ -165,10 +168,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len) {
   impression seen = read_head(&wire, meant.status);
   REQUIRE(seen.dates > 0 && onc_slice_equals(onc_buffer_slice(&seen.lines), onc_buffer_slice(&meant.lines)));
   bool ended = check_body(&meant, &seen, wire);
-  REQUIRE(kept == (ended && !seen.close && meant.request.keep_alive && meant.terms.may_keep_alive));
+  REQUIRE(kept == (ended && !seen.close && meant.request.keep_alive && meant.may_keep_alive));
   REQUIRE(!kept || meant.request.http11 || seen.keep_alive);
   /* Only a stream can turn out to differ from its length after the head has left. */
-  REQUIRE(kept || seen.close || meant.status == 101 || meant.terms.body_length == ONC_LENGTH_UNKNOWN);
+  REQUIRE(kept || seen.close || meant.status == 101 || meant.streamed);
 
   onc_buffer_destroy(&out);
   onc_buffer_destroy(&seen.lines);

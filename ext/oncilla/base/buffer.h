@@ -34,6 +34,12 @@ static inline void onc_buffer_append(onc_buffer *buffer, onc_slice slice) {
   buffer->len += slice.len;
 }
 
+/* Empties it for another use, and keeps its memory. */
+static inline void onc_buffer_clear(onc_buffer *buffer) {
+  buffer->len = 0;
+  buffer->failed = false;
+}
+
 #define ONC_APPEND(buffer, text) onc_buffer_append(buffer, ONC_LITERAL(text))
 
 static inline onc_slice onc_buffer_slice(const onc_buffer *buffer) {

@@ -1,11 +1,18 @@
-/* The steps by which an engine stops. Call these with `turn_lock` held. */
+/* The steps by which an engine's connections end. Call these with the context's `io_lock` held. */
 #ifndef ONC_ENGINE_DRAIN_H
 #define ONC_ENGINE_DRAIN_H
 
-#include "engine/engine.h"
+#include "engine/listener.h"
+#include "exchange/drain_counts.h"
 
-/* Catches up with the phase that has been ordered. */
-void onc_drain_advance(onc_engine *engine);
-onc_census onc_drain_census(onc_engine *engine);
+/* All zeroes while serving. */
+typedef struct {
+  atomic_bool closes_streams; /* Any thread may set this. */
+  onc_buffer cut_off;         /* The method and path of each request that it has ended, one to a line. */
+} onc_drain;
+
+/* In each turn. Catches up with the phase that has been ordered. */
+void onc_drain_advance(onc_drain *drain, onc_listeners *listeners);
+onc_drain_counts onc_drain_count(onc_reactor *reactor);
 
 #endif

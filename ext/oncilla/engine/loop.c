@@ -1,69 +1,66 @@
 #include "engine/loop.h"
 
 #include "base/thread.h"
-#include "engine/connection.h"
-#include "engine/drain.h"
-#include "engine/listener.h"
-#include "engine/transmit.h"
+#include "connection/connection.h"
+#include "io/descriptor.h"
 
-static onc_time next_deadline(const onc_engine *engine) {
-  onc_time deadline = onc_sooner(engine->accept_again, onc_hand_off_deadline(&engine->hand_off));
-  if (!engine->probes) deadline = onc_sooner(deadline, onc_sooner(engine->warden.due, engine->pulse.due));
-  for (int wait = 0; wait < ONC_WAITS; wait++)
-    deadline = onc_sooner(deadline, onc_timer_list_deadline(&engine->waits[wait]));
-  /* Responses are on their way. By coming back for them soon, this spares app threads the cost of waking it.
-   */
-  return engine->enqueued ? onc_sooner(deadline, engine->now + ONC_BATCH_DELAY) : deadline;
-}
-
-static int await_events(onc_engine *engine, onc_event events[ONC_POLLER_BATCH]) {
-  onc_time deadline = next_deadline(engine);
-  pthread_mutex_unlock(&engine->turn_lock);
+static int await_events(onc_loop *loop, onc_time deadline, onc_event events[ONC_POLLER_BATCH]) {
+  onc_context *context = loop->reactor.context;
+  pthread_mutex_unlock(&context->io_lock);
   /* Last of all, because on a shared core the thread that this wakes may run at once. */
-  deadline = onc_sooner(deadline, onc_dispatcher_tick(&engine->dispatcher));
-  deadline = onc_alarm_before_sleep(&engine->alarm, deadline);
-  int count = onc_poller_wait(engine->poller, deadline - onc_now(), events);
-  pthread_mutex_lock(&engine->turn_lock);
-  onc_alarm_after_sleep(&engine->alarm);
-  engine->enqueued = false;
-  engine->now = onc_now();
+  if (loop->worker) deadline = onc_sooner(deadline, onc_dispatcher_tick(loop->worker->dispatcher));
+  deadline = onc_wakeup_before_sleep(&context->wakeup, deadline);
+  int count = onc_poller_wait(loop->reactor.poller, deadline - onc_now(), events);
+  pthread_mutex_lock(&context->io_lock);
+  onc_wakeup_after_sleep(&context->wakeup);
+  loop->reactor.now = onc_now();
   return count;
 }
 
-static void deliver_responses(onc_engine *engine) {
-  onc_mailbox_open(&engine->mailbox);
-  for (onc_exchange *exchange; (exchange = onc_mailbox_next(&engine->mailbox));)
-    onc_transmit(exchange->connection);
+static void deliver_responses(onc_response_queue *responses) {
+  onc_response_queue_begin_batch(responses);
+  for (onc_response_channel *channel; (channel = onc_response_queue_next(responses));) {
+    onc_stream *stream = ONC_OWNER(channel, onc_exchange, channel)->stream;
+    stream->ops->respond(stream);
+  }
 }
 
-static void expire_waits(onc_engine *engine) {
-  for (int wait = 0; wait < ONC_WAITS; wait++)
-    for (onc_timer *timer; (timer = onc_timer_list_expire(&engine->waits[wait], engine->now));)
-      onc_connection_time_out(ONC_OWNER(timer, onc_connection, timer), (onc_wait)wait);
-  if (engine->now >= engine->accept_again) onc_listeners_resume(engine);
-}
-
-static void turn(onc_engine *engine) {
+/* Returns when the next is due. */
+static onc_time turn(onc_loop *loop, onc_time due) {
+  onc_reactor *reactor = &loop->reactor;
   onc_event events[ONC_POLLER_BATCH];
-  int count = await_events(engine, events);
-  deliver_responses(engine);
+  int count = await_events(loop, due, events);
+  deliver_responses(&reactor->context->responses);
   for (int i = 0; i < count; i++)
     if (events[i].watch->added) events[i].watch->ready(events[i].watch, events[i].events);
-  expire_waits(engine);
-  onc_drain_advance(engine);
-  if (!engine->probes) {
-    onc_hand_off_advance(engine);
-    onc_warden_advance(engine);
-    onc_pulse_advance(engine);
-  }
-  onc_connections_free_closed(engine);
+  onc_connections_expire(reactor);
+  onc_listeners_advance(&loop->listeners);
+  onc_drain_advance(&loop->drain, &loop->listeners);
+  due = loop->worker ? onc_worker_advance(loop->worker, reactor->now) : ONC_NEVER;
+  onc_connections_free_closed(reactor);
+  return onc_sooner(due, onc_sooner(loop->listeners.accept_again, onc_reactor_deadline(reactor)));
 }
 
 void *onc_loop_run(void *argument) {
-  onc_engine *engine = argument;
-  onc_thread_name(engine->probes ? "oncilla probes" : "oncilla io");
-  pthread_mutex_lock(&engine->turn_lock);
-  while (engine->phase != ONC_HALTING) turn(engine);
-  pthread_mutex_unlock(&engine->turn_lock);
+  onc_loop *loop = argument;
+  onc_thread_name(loop->worker ? "oncilla io" : "oncilla probes");
+  pthread_mutex_lock(&loop->reactor.context->io_lock);
+  for (onc_time due = 0; loop->reactor.phase != ONC_HALTING;) due = turn(loop, due);
+  pthread_mutex_unlock(&loop->reactor.context->io_lock);
   return NULL;
+}
+
+/* The poller's contents are shared with the parent, and any lock may be held for ever. */
+void onc_loop_after_fork(onc_loop *loop) {
+  onc_reactor *reactor = &loop->reactor;
+  ONC_EACH(link, &reactor->connections) {
+    onc_connection *connection = onc_connection_at(link);
+    onc_session *session = connection->session;
+    onc_close(&connection->watch.fd);
+    if (session && session->protocol->after_fork) session->protocol->after_fork(session);
+  }
+  onc_listeners_after_fork(&loop->listeners);
+  if (reactor->poller) reactor->poller->backend->destroy(reactor->poller);
+  onc_wakeup_destroy(&reactor->context->wakeup);
+  onc_context_close_descriptors(reactor->context);
 }

@@ -1,57 +1,44 @@
-/* Writes an HTTP/1 response into a buffer, and decides how its body is framed (RFC 9112 section 6).
+/* A response as every version of HTTP has it: a status, fields, and a body of known or unknown length.
  *
- *   begin --> add_field* --> end_head --> (open_piece, the caller's bytes, close_piece)* --> end */
+ *   begin --> add_field* --> end_head --> add_to_body* */
 #ifndef ONC_HTTP_RESPONSE_H
 #define ONC_HTTP_RESPONSE_H
-
-#include <time.h>
 
 #include "base/buffer.h"
 #include "http/request.h"
 
 #define ONC_LENGTH_UNKNOWN UINT64_MAX
-#define ONC_LAST_CHUNK "0\r\n\r\n"
-
-typedef enum {
-  ONC_FRAME_NOTHING, /* HEAD, 1xx, 204 and 304 */
-  ONC_FRAME_LENGTH,
-  ONC_FRAME_CHUNKS,
-  ONC_FRAME_RAW, /* The app frames the body itself, or the end of the connection does. */
-} onc_framing;
 
 typedef struct {
   int status;
-  onc_framing framing;
-  uint64_t length; /* As the head declares it, or ONC_LENGTH_UNKNOWN. */
-  uint64_t body_bytes;
-  bool keep_alive;
-  bool has_date, has_connection, has_coding, app_chunks;
-  bool event_stream, download;
+  uint64_t length;      /* As the head declares it, or ONC_LENGTH_UNKNOWN. */
+  uint64_t body_length; /* As the server knows it beforehand, or ONC_LENGTH_UNKNOWN. */
+  uint64_t body_bytes;  /* So far. */
+  size_t fields_len;    /* Of the lines that `add_field` has written. */
+  bool has_body;        /* Not for HEAD, 1xx, 204 and 304. */
+  bool hijacked;        /* The app takes the socket after the head. */
+  bool opaque;  /* The body is not the server's to frame: it is hijacked, coded by the app, or a tunnel. */
+  bool overran; /* The app has given more than `length`. */
+
+  /* What the fields say. */
+  bool closes, has_date, has_connection, has_coding, app_chunks, event_stream, download;
 } onc_response;
 
-/* What the server knows of a response beyond its fields. */
-typedef struct {
-  uint64_t body_length; /* Or ONC_LENGTH_UNKNOWN. */
-  bool may_keep_alive;
-  bool hijacked; /* The app takes the socket after the head. */
-  time_t date;
-} onc_response_terms;
-
 /* `status` has three digits. */
-void onc_response_begin(onc_response *response, onc_buffer *out, int status);
-/* Writes a line for each line of `value`. A name or line that could break the head is left out. */
-void onc_response_add_field(onc_response *response, onc_buffer *out, onc_slice name, onc_slice value);
-void onc_response_end_head(onc_response *response, onc_buffer *out, const onc_request *request,
-                           onc_response_terms terms);
+static inline void onc_response_begin(onc_response *response, int status) {
+  *response = (onc_response){.status = status, .length = ONC_LENGTH_UNKNOWN};
+}
 
-/* Returns how many of `len` bytes the body has room for. If any, append them and call close_piece. */
-uint64_t onc_response_open_piece(onc_response *response, onc_buffer *out, uint64_t len);
-void onc_response_close_piece(const onc_response *response, onc_buffer *out);
-/* Afterwards `keep_alive` says whether the connection can carry another request. */
-void onc_response_end(onc_response *response, onc_buffer *out);
+/* Adds a line in the form of onc_request's fields for each line of `value`. A name or line that could break
+ * the head is left out, and so is what the protocol writes by itself. */
+void onc_response_add_field(onc_response *response, onc_buffer *lines, onc_slice name, onc_slice value);
+void onc_response_end_head(onc_response *response, const onc_request *request, uint64_t body_length,
+                           bool hijacked);
+/* Returns how many of `len` more bytes the body has room for, and counts those. */
+uint64_t onc_response_add_to_body(onc_response *response, uint64_t len);
 
-/* Writes the rest of a response whose body is `text`. */
-void onc_response_end_with(onc_response *response, onc_buffer *out, const onc_request *request,
-                           bool may_keep_alive, onc_slice text);
+/* The head of a short response of the server's own, after which the connection ends. */
+void onc_response_own_head(onc_response *response, onc_buffer *lines, const onc_request *request, int status,
+                           const char *type, uint64_t length);
 
 #endif

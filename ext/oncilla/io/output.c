@@ -22,6 +22,7 @@ typedef struct {
 
 void onc_output_init(onc_output *output, onc_budget *memory) {
   onc_link_init(&output->segments);
+  output->len = 0;
   output->memory = memory;
 }
 
@@ -35,6 +36,7 @@ static void drop_first(onc_output *output) {
 
 void onc_output_destroy(onc_output *output) {
   while (!onc_output_empty(output)) drop_first(output);
+  output->len = 0;
 }
 
 static segment *last_segment(onc_output *output) { return ONC_OWNER(output->segments.prev, segment, link); }
@@ -71,6 +73,7 @@ static bool add_bytes(onc_output *output, onc_buffer *bytes) {
     *bytes = (onc_buffer){0};
   }
   last->end += len;
+  output->len += len;
   onc_budget_charge(output->memory, len);
   return true;
 }
@@ -91,6 +94,7 @@ bool onc_output_add_range(onc_output *output, onc_file *file, uint64_t offset, u
     last->at = offset;
   }
   last->end = offset + len;
+  output->len += len;
   return true;
 }
 
@@ -106,7 +110,16 @@ size_t onc_output_read(onc_output *output, char *into, size_t room) {
     first->at += (size_t)count;
     if (first->at == first->end) drop_first(output);
   }
+  output->len -= filled;
   return filled;
+}
+
+void onc_output_take(onc_output *output, onc_buffer *into, size_t len) {
+  if (len == 0 || !onc_buffer_reserve(into, len)) return;
+  if (onc_output_read(output, into->bytes + into->len, len) == len)
+    into->len += len;
+  else
+    into->failed = true;
 }
 
 static ssize_t send_part(const segment *part, int fd, size_t len, bool more) {
@@ -125,6 +138,7 @@ onc_send_result onc_output_send(onc_output *output, int fd, uint64_t *sent) {
     if (count <= 0) return count < 0 && onc_would_block() ? ONC_SENT_SOME : ONC_SEND_FAILED;
 
     *sent += (size_t)count;
+    output->len -= (size_t)count;
     share -= (size_t)count;
     first->at += (size_t)count;
     if (first->at == first->end) drop_first(output);

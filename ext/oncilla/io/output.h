@@ -8,6 +8,7 @@
 
 typedef struct {
   onc_link segments;
+  uint64_t len;
   onc_budget *memory; /* Charged for bytes in memory, even past its limit: it is for writers to hold back. */
 } onc_output;
 
@@ -21,6 +22,8 @@ static inline bool onc_output_empty(const onc_output *output) { return onc_list_
 
 static inline void onc_output_move(onc_output *to, onc_output *from) {
   onc_list_splice(&to->segments, &from->segments);
+  to->len += from->len;
+  from->len = 0;
 }
 
 /* Empties `bytes` in any case. These return false when memory has run out. */
@@ -30,6 +33,9 @@ bool onc_output_add_range(onc_output *output, onc_file *file, uint64_t offset, u
 
 /* Moves bytes into `into` instead of a socket. Returns how many, or zero if a file could not be read. */
 size_t onc_output_read(onc_output *output, char *into, size_t room);
+/* Moves exactly `len` bytes to the end of a buffer, or marks that as failed. */
+void onc_output_take(onc_output *output, onc_buffer *into, size_t len);
+
 /* Sends until the socket is full or has had its share of one turn, and adds the count to `sent`. */
 onc_send_result onc_output_send(onc_output *output, int fd, uint64_t *sent);
 

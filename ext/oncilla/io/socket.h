@@ -11,7 +11,7 @@
 typedef struct {
   char address[INET6_ADDRSTRLEN]; /* Loopback for a Unix socket, since apps expect an IP address. */
   bool over_unix;
-  bool heard; /* Its first bytes have been read, so no PROXY header or TLS handshake is to come. */
+  bool preamble_done; /* Its first bytes have been read, so no PROXY header or TLS handshake is to come. */
 } onc_peer;
 
 /* Each returns what its system call would: -1 with errno set on failure. */

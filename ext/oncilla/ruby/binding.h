@@ -4,30 +4,31 @@
 
 #include <ruby.h>
 
-#include "engine/seat.h"
+#include "threads/app_thread.h"
+#include "tls/tls.h"
 
 /* Each defines its class under Oncilla::Native. */
-void onc_rb_define_board(VALUE native);
+void onc_rb_define_shared_state(VALUE native);
 void onc_rb_define_engine(VALUE native);
-void onc_rb_define_seat(VALUE native);
+void onc_rb_define_app_thread(VALUE native);
 void onc_rb_define_tls(VALUE native);
 void onc_rb_define_exchange(VALUE native);
 void onc_rb_prepare_env(void);
 
 /* Starts watching the GVL, and turns off in the settings what this Ruby cannot do. */
 void onc_rb_hook_gvl(onc_settings *settings);
-/* The calling thread's seat, or NULL. */
-onc_seat *onc_rb_own_seat(void);
-void onc_rb_set_own_seat(onc_seat *seat);
-/* What those two keep, where a Thread is not one native thread. The first needs no GVL. NULL is no seat. */
-onc_seat *onc_rb_seat_of(VALUE thread);
-void onc_rb_assign_seat(VALUE thread, onc_seat *seat);
+/* The calling thread's place in the pool, or NULL. */
+onc_app_thread *onc_rb_own_thread(void);
+void onc_rb_set_own_thread(onc_app_thread *thread);
+/* What those two keep, where a Thread is not one native thread. The first needs no GVL. */
+onc_app_thread *onc_rb_app_thread_of(VALUE thread);
+void onc_rb_map_thread(VALUE thread, onc_app_thread *app_thread);
 
 /* Reads an Oncilla::Config::Settings. Its strings borrow from the String that this returns. */
 VALUE onc_rb_read_settings(VALUE source, onc_settings *settings);
 
-/* These raise for a closed board, and for a number that is no slot. */
-onc_board *onc_rb_board_get(VALUE self);
+/* These raise for a closed SharedState, and for a number that is no slot. */
+onc_shared_state *onc_rb_shared_state_get(VALUE self);
 int onc_rb_slot_index(VALUE slot);
 
 /* NULL for nil. */
@@ -35,7 +36,7 @@ onc_tls_context *onc_rb_tls_get(VALUE self);
 
 /* Wrappers are made empty and filled afterwards, so that running out of memory cannot orphan what they hold.
  */
-VALUE onc_rb_seat_new(void);
+VALUE onc_rb_app_thread_new(void);
 VALUE onc_rb_exchange_new(void);
 /* Raises unless the caller may write the response now. Ask again after anything that can run Ruby code. */
 onc_exchange *onc_rb_exchange_get(VALUE self);

@@ -1,12 +1,11 @@
 /* Oncilla::Native::Engine. In a child that the app has forked, every method does nothing. */
 #include "ruby/binding.h"
 
-#include "engine/state.h"
+#include "engine/engine.h"
 
-static void free_engine(void *engine) {
-  if (onc_engine_forsaken(engine)) return;
-  onc_engine_halt(engine);
-  onc_engine_release(engine);
+static void free_engine(void *data) {
+  onc_engine *engine = data;
+  if (!onc_context_inherited_by_fork(engine->context)) onc_engine_destroy(engine);
 }
 
 static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::Engine",
@@ -15,15 +14,19 @@ static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::Engine
 
 static onc_engine *engine_of(VALUE self) {
   onc_engine *engine = rb_check_typeddata(self, &type);
-  return engine && !onc_engine_forsaken(engine) ? engine : NULL;
+  return engine && !onc_context_inherited_by_fork(engine->context) ? engine : NULL;
 }
 
-static VALUE engine_open(VALUE class, VALUE source, VALUE notices, VALUE board, VALUE slot) {
+static onc_dispatcher *dispatcher_of(VALUE self) {
+  return engine_of(self) ? onc_engine_dispatcher(engine_of(self)) : NULL;
+}
+
+static VALUE engine_open(VALUE class, VALUE source, VALUE notices, VALUE shared, VALUE slot) {
   VALUE self = TypedData_Wrap_Struct(class, &type, NULL);
   onc_settings settings = {0};
   VALUE borrowed = onc_rb_read_settings(source, &settings);
   if (!NIL_P(slot)) onc_rb_hook_gvl(&settings);
-  DATA_PTR(self) = onc_engine_create(&settings, NUM2INT(notices), onc_rb_board_get(board),
+  DATA_PTR(self) = onc_engine_create(&settings, NUM2INT(notices), onc_rb_shared_state_get(shared),
                                      NIL_P(slot) ? ONC_PROBES : onc_rb_slot_index(slot));
   RB_GC_GUARD(borrowed);
   if (!DATA_PTR(self)) rb_sys_fail("creating the engine");
@@ -43,13 +46,13 @@ static VALUE engine_start(VALUE self) {
 }
 
 static VALUE engine_log_to(VALUE self, VALUE fd) {
-  if (engine_of(self) && !onc_engine_log_to(engine_of(self), NUM2INT(fd)))
+  if (engine_of(self) && !onc_context_log_to(engine_of(self)->context, NUM2INT(fd)))
     rb_sys_fail("opening the access log");
   return Qnil;
 }
 
 static VALUE engine_log_gvl_to(VALUE self, VALUE folder) {
-  if (engine_of(self) && !onc_engine_log_gvl_to(engine_of(self), StringValueCStr(folder)))
+  if (engine_of(self) && !onc_context_log_gvl_to(engine_of(self)->context, StringValueCStr(folder)))
     rb_sys_fail("opening the GVL log");
   return Qnil;
 }
@@ -64,11 +67,11 @@ static VALUE describe_running(VALUE argument) {
   VALUE rows = rb_ary_new();
   for (size_t i = 0; i < list->count; i++) {
     const onc_exchange *exchange = list->exchanges[i];
-    rb_ary_push(rows,
-                rb_ary_new_from_args(5, ULL2NUM(exchange->serial), ULL2NUM(exchange->seat_number),
-                                     onc_rb_binary(onc_span_in(exchange->head, exchange->request.method)),
-                                     onc_rb_binary(onc_span_in(exchange->head, exchange->request.path)),
-                                     onc_rb_seconds(onc_now() - exchange->job.started)));
+    rb_ary_push(
+        rows, rb_ary_new_from_args(5, ULL2NUM(exchange->arrival.serial), ULL2NUM(exchange->run.thread_number),
+                                   onc_rb_binary(onc_span_in(exchange->head, exchange->request.method)),
+                                   onc_rb_binary(onc_span_in(exchange->head, exchange->request.path)),
+                                   onc_rb_seconds(onc_now() - exchange->job.started)));
   }
   return rows;
 }
@@ -81,24 +84,24 @@ static VALUE release_running(VALUE argument) {
 }
 
 static VALUE engine_running(VALUE self) {
-  onc_engine *engine = engine_of(self);
-  if (!engine) return rb_ary_new();
-  size_t room = atomic_load(&engine->slot->vitals.busy) + 1;
+  onc_dispatcher *dispatcher = dispatcher_of(self);
+  if (!dispatcher) return rb_ary_new();
+  size_t room = atomic_load(&dispatcher->context->slot->gauges.busy) + 1;
   running_list list = {ALLOC_N(onc_exchange *, room), 0};
-  list.count = onc_dispatcher_list_running(&engine->dispatcher, list.exchanges, room);
+  list.count = onc_dispatcher_list_running(dispatcher, list.exchanges, room);
   return rb_ensure(describe_running, (VALUE)&list, release_running, (VALUE)&list);
 }
 
-static VALUE engine_hire(VALUE self) {
-  if (!engine_of(self) || !onc_seat_wanted(engine_of(self))) return Qnil;
-  VALUE seat = onc_rb_seat_new();
-  DATA_PTR(seat) = onc_seat_create(engine_of(self));
-  return DATA_PTR(seat) ? seat : Qnil;
+static VALUE engine_reserve_thread(VALUE self) {
+  if (!dispatcher_of(self) || !onc_app_thread_wanted(dispatcher_of(self))) return Qnil;
+  VALUE thread = onc_rb_app_thread_new();
+  DATA_PTR(thread) = onc_app_thread_create(dispatcher_of(self));
+  return DATA_PTR(thread) ? thread : Qnil;
 }
 
 static VALUE engine_resize(VALUE self, VALUE min, VALUE max) {
   size_t least = NUM2SIZET(min), most = NUM2SIZET(max);
-  if (engine_of(self)) onc_dispatcher_resize(&engine_of(self)->dispatcher, least, most);
+  if (dispatcher_of(self)) onc_dispatcher_resize(dispatcher_of(self), least, most);
   return Qnil;
 }
 
@@ -117,10 +120,11 @@ static VALUE engine_close_streams(VALUE self) {
   return Qnil;
 }
 
-static VALUE engine_census(VALUE self) {
-  onc_census census = engine_of(self) ? onc_engine_census(engine_of(self)) : (onc_census){0};
-  return rb_ary_new_from_args(3, SIZET2NUM(census.requests), SIZET2NUM(census.streams),
-                              SIZET2NUM(census.idle));
+static VALUE engine_counts(VALUE self) {
+  onc_drain_counts counts =
+      engine_of(self) ? onc_engine_drain_counts(engine_of(self)) : (onc_drain_counts){0};
+  return rb_ary_new_from_args(3, SIZET2NUM(counts.requests), SIZET2NUM(counts.streams),
+                              SIZET2NUM(counts.idle));
 }
 
 /* Keeping the GVL is safe, since the I/O thread never needs it. */
@@ -139,11 +143,11 @@ void onc_rb_define_engine(VALUE native) {
   rb_define_method(class, "log_to", engine_log_to, 1);
   rb_define_method(class, "log_gvl_to", engine_log_gvl_to, 1);
   rb_define_method(class, "running", engine_running, 0);
-  rb_define_method(class, "reserve_thread", engine_hire, 0);
+  rb_define_method(class, "reserve_thread", engine_reserve_thread, 0);
   rb_define_method(class, "resize", engine_resize, 2);
   rb_define_method(class, "retire", engine_retire, 0);
   rb_define_method(class, "drain", engine_drain, 0);
   rb_define_method(class, "close_streams", engine_close_streams, 0);
-  rb_define_method(class, "drain_counts", engine_census, 0);
+  rb_define_method(class, "drain_counts", engine_counts, 0);
   rb_define_method(class, "halt", engine_halt, 0);
 }

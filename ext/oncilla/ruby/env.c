@@ -115,7 +115,7 @@ static bool says_https(onc_slice name, onc_slice value) {
 }
 
 static bool uses_https(const onc_exchange *exchange) {
-  bool https = exchange->secure;
+  bool https = exchange->client.secure;
   onc_slice fields = onc_span_in(exchange->head, exchange->request.fields);
   for (onc_slice name, value; !https && onc_next_field(&fields, &name, &value);)
     https = says_https(name, value);
@@ -138,7 +138,7 @@ static void add_fields(VALUE env, const onc_exchange *exchange) {
     if (has_underscore) note_underscored(env, name);
     if (withheld(name)) continue;
     if (has_underscore) {
-      if (!onc_engine_settings(exchange->engine)->allow_underscore_headers) continue;
+      if (!exchange->context->settings.allow_underscore_headers) continue;
       if (NIL_P(underscored)) underscored = rb_hash_new();
       add_field(underscored, name, value);
       continue;
@@ -188,13 +188,13 @@ static VALUE usual_value(const env_source *source, int key) {
   case SERVER_PORT: return part_or(exchange, request->port, source->https ? "443" : "80");
   case SERVER_SOFTWARE: return ascii("oncilla");
   case GATEWAY_INTERFACE: return ascii("CGI/1.2");
-  case REMOTE_ADDR: return ascii(exchange->peer.address);
+  case REMOTE_ADDR: return ascii(exchange->client.peer.address);
   case HTTP_HOST: return part(exchange, request->authority);
   case URL_SCHEME: return ascii(source->https ? "https" : "http");
   case AFTER_REPLY:
   case RESPONSE_FINISHED: return rb_ary_new();
   case QUEUE_TIME: return onc_rb_seconds(onc_later(exchange->job.started - exchange->job.arrived, 0));
-  case BODY_WAIT: return DBL2NUM((double)exchange->body_wait / (double)ONC_MILLISECOND);
+  case BODY_WAIT: return DBL2NUM((double)exchange->arrival.body_wait / (double)ONC_MILLISECOND);
   default: return Qnil;
   }
 }
@@ -218,7 +218,7 @@ VALUE onc_rb_build_env(const onc_exchange *exchange, VALUE template, bool legacy
   st_foreach_with_replace(RHASH_TBL(env), find_slot, fill_slot, (st_data_t)&source);
   add_fields(env, exchange);
   split_off_fragment(env, exchange);
-  if (exchange->secure) rb_hash_aset(env, keys[HTTPS], ascii("on"));
+  if (exchange->client.secure) rb_hash_aset(env, keys[HTTPS], ascii("on"));
   if (request->authority.len == 0) rb_hash_delete(env, keys[HTTP_HOST]);
   if (legacy_version) rb_hash_aset(env, keys[HTTP_VERSION], protocol_of(exchange));
   if (request->has_length || request->chunked)

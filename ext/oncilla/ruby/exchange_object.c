@@ -6,16 +6,15 @@
 
 #include <ruby/thread.h>
 
-#include "engine/reply.h"
-#include "engine/warden.h"
+#include "exchange/response_writer.h"
 #include "io/descriptor.h"
 
 static VALUE exchange_class;
 
 static void abandon(void *pointer) {
   onc_exchange *exchange = pointer;
-  if (onc_engine_forsaken(exchange->engine)) return;
-  onc_reply_abort(exchange);
+  if (onc_context_inherited_by_fork(exchange->context)) return;
+  onc_writer_abort(exchange);
   onc_exchange_release(exchange);
 }
 
@@ -32,14 +31,14 @@ static void raise_gone(void) {
 
 static onc_exchange *peek(VALUE self) {
   onc_exchange *exchange = rb_check_typeddata(self, &type);
-  return exchange && !onc_engine_forsaken(exchange->engine) ? exchange : NULL;
+  return exchange && !onc_context_inherited_by_fork(exchange->context) ? exchange : NULL;
 }
 
 onc_exchange *onc_rb_exchange_get(VALUE self) {
   onc_exchange *exchange = peek(self);
   if (!exchange && DATA_PTR(self)) raise_gone(); /* In a forked child, whose sockets are closed. */
   if (!exchange) rb_raise(rb_eIOError, "the response has ended");
-  if (exchange->reply.busy) rb_raise(rb_eIOError, "another thread is writing the response");
+  if (exchange->writer.busy) rb_raise(rb_eIOError, "another thread is writing the response");
   return exchange;
 }
 
@@ -49,25 +48,25 @@ static void let_go(VALUE self) {
   onc_exchange_release(exchange);
 }
 
-typedef onc_reply_result blocking_function(onc_exchange *exchange, onc_slice *bytes);
+typedef onc_writer_result blocking_function(onc_exchange *exchange, onc_slice *bytes);
 
 typedef struct {
   blocking_function *function;
   onc_exchange *exchange;
   onc_slice *bytes;
-  onc_reply_result result;
+  onc_writer_result result;
 } blocking_call;
 
-static onc_reply_result write_bytes(onc_exchange *exchange, onc_slice *bytes) {
-  return onc_reply_write(exchange, bytes, true);
+static onc_writer_result write_bytes(onc_exchange *exchange, onc_slice *bytes) {
+  return onc_writer_write(exchange, bytes, true);
 }
 
-static onc_reply_result copy_file(onc_exchange *exchange, onc_slice *unused) {
-  return onc_reply_copy_file(exchange);
+static onc_writer_result copy_file(onc_exchange *exchange, onc_slice *unused) {
+  return onc_writer_copy_file(exchange);
 }
 
-static onc_reply_result await_socket(onc_exchange *exchange, onc_slice *unused) {
-  return onc_reply_hijack(exchange);
+static onc_writer_result await_socket(onc_exchange *exchange, onc_slice *unused) {
+  return onc_writer_hijack(exchange);
 }
 
 static void *run_blocking(void *argument) {
@@ -76,16 +75,16 @@ static void *run_blocking(void *argument) {
   return NULL;
 }
 
-static void interrupt(void *exchange) { onc_reply_interrupt(exchange); }
+static void interrupt(void *exchange) { onc_writer_interrupt(exchange); }
 
-static onc_reply_result block(VALUE self, blocking_function *function, onc_slice *bytes) {
+static onc_writer_result block(VALUE self, blocking_function *function, onc_slice *bytes) {
   for (;;) {
-    blocking_call call = {function, onc_rb_exchange_get(self), bytes, ONC_REPLY_AGAIN};
-    call.exchange->reply.busy = true;
-    atomic_store(&call.exchange->interrupted, false);
+    blocking_call call = {function, onc_rb_exchange_get(self), bytes, ONC_WRITER_AGAIN};
+    call.exchange->writer.busy = true;
+    atomic_store(&call.exchange->channel.interrupted, false);
     rb_thread_call_without_gvl2(run_blocking, &call, interrupt, call.exchange);
-    call.exchange->reply.busy = false;
-    if (call.result != ONC_REPLY_AGAIN) return call.result;
+    call.exchange->writer.busy = false;
+    if (call.result != ONC_WRITER_AGAIN) return call.result;
     rb_thread_check_ints();
   }
 }
@@ -121,59 +120,57 @@ static VALUE exchange_take_body_file(VALUE self) {
 }
 
 static void add_hint_field(void *context, onc_slice name, onc_slice value) {
-  VALUE head = (VALUE)context;
   onc_response response = {.status = 103};
   onc_buffer lines = {0};
   onc_response_add_field(&response, &lines, name, value);
-  if (!lines.failed) rb_str_cat(head, lines.bytes, (long)lines.len);
+  if (!lines.failed) rb_str_cat((VALUE)context, lines.bytes, (long)lines.len);
   onc_buffer_destroy(&lines);
 }
 
 /* Hints are advice, so one that comes too late or cannot be sent is dropped. */
 static VALUE exchange_hint(VALUE self, VALUE headers) {
-  VALUE head = rb_str_new_cstr("HTTP/1.1 103 Early Hints\r\n");
-  onc_rb_each_field(headers, add_hint_field, (void *)head);
-  rb_str_cat_cstr(head, "\r\n");
+  VALUE text = rb_str_new(NULL, 0);
+  onc_rb_each_field(headers, add_hint_field, (void *)text);
   onc_exchange *exchange = peek(self);
-  if (exchange && !exchange->reply.busy) onc_reply_hint(exchange, onc_rb_slice(head));
-  RB_GC_GUARD(head);
+  if (exchange && !exchange->writer.busy) onc_writer_hint(exchange, onc_rb_slice(text));
+  RB_GC_GUARD(text);
   return Qnil;
 }
 
 static void add_field(void *self, onc_slice name, onc_slice value) {
-  onc_reply_add_field(onc_rb_exchange_get((VALUE)self), name, value);
+  onc_writer_add_field(onc_rb_exchange_get((VALUE)self), name, value);
 }
 
 static void write_head(VALUE self, VALUE status, VALUE headers, uint64_t body_length, bool hijacked) {
   VALUE code = RB_INTEGER_TYPE_P(status) ? status : rb_funcall(status, rb_intern("to_i"), 0);
   if (!FIXNUM_P(code) || FIX2LONG(code) < 100 || FIX2LONG(code) > 999)
     rb_raise(rb_eArgError, "the response's status is %+" PRIsVALUE ", not a number from 100 to 999", status);
-  if (onc_rb_exchange_get(self)->reply.committed) rb_raise(rb_eIOError, "the response has already begun");
+  if (onc_rb_exchange_get(self)->writer.committed) rb_raise(rb_eIOError, "the response has already begun");
 
-  onc_reply_begin(onc_rb_exchange_get(self), (int)FIX2LONG(code));
+  onc_writer_begin(onc_rb_exchange_get(self), (int)FIX2LONG(code));
   onc_rb_each_field(headers, add_field, (void *)self);
-  onc_reply_end_head(onc_rb_exchange_get(self), body_length, hijacked);
+  onc_writer_end_head(onc_rb_exchange_get(self), body_length, hijacked);
 }
 
 static void write_piece(VALUE self, VALUE string) {
   StringValue(string);
   onc_exchange *exchange = onc_rb_exchange_get(self);
-  size_t len = onc_reply_open_piece(exchange, (size_t)RSTRING_LEN(string));
+  size_t len = onc_writer_open_piece(exchange, (size_t)RSTRING_LEN(string));
   onc_slice bytes = {RSTRING_PTR(string), len};
-  onc_reply_result result = onc_reply_write(exchange, &bytes, false);
-  if (result == ONC_REPLY_AGAIN) {
+  onc_writer_result result = onc_writer_write(exchange, &bytes, false);
+  if (result == ONC_WRITER_AGAIN) {
     string = onc_rb_private_copy(string);
     bytes = (onc_slice){RSTRING_PTR(string), len};
     result = block(self, write_bytes, &bytes);
   }
   RB_GC_GUARD(string);
-  if (result == ONC_REPLY_GONE) raise_gone();
+  if (result == ONC_WRITER_GONE) raise_gone();
 }
 
 static VALUE exchange_finish(VALUE self) {
-  bool heard = onc_reply_end(onc_rb_exchange_get(self));
+  bool delivered = onc_writer_end(onc_rb_exchange_get(self));
   let_go(self);
-  if (!heard) raise_gone();
+  if (!delivered) raise_gone();
   return Qnil;
 }
 
@@ -200,16 +197,16 @@ static VALUE exchange_respond_with_file(VALUE self, VALUE status, VALUE headers,
   onc_exchange *exchange = onc_rb_exchange_get(self);
   onc_file *file = onc_file_adopt(onc_duplicate(original));
   if (!file) rb_sys_fail("keeping the response's file open");
-  onc_reply_open_file(exchange, file, from, length);
-  onc_reply_result result = block(self, copy_file, NULL);
-  if (result == ONC_REPLY_GONE) raise_gone();
-  if (result == ONC_REPLY_UNREADABLE)
+  onc_writer_open_file(exchange, file, from, length);
+  onc_writer_result result = block(self, copy_file, NULL);
+  if (result == ONC_WRITER_GONE) raise_gone();
+  if (result == ONC_WRITER_UNREADABLE)
     rb_raise(rb_eIOError, "the response's file has changed, or cannot be read");
   return exchange_finish(self);
 }
 
 static VALUE exchange_flush(VALUE self) {
-  if (!onc_reply_flush(onc_rb_exchange_get(self))) raise_gone();
+  if (!onc_writer_flush(onc_rb_exchange_get(self))) raise_gone();
   return Qnil;
 }
 
@@ -217,10 +214,10 @@ static VALUE exchange_flush(VALUE self) {
  * The head leaves with the first piece, so that a body which fails at once can still give a 500. */
 static VALUE exchange_start(VALUE self, VALUE status, VALUE headers) {
   /* Better not to run a late body at all than to raise in the middle of it. */
-  if (atomic_load(&onc_rb_exchange_get(self)->lateness) != ONC_ON_TIME) raise_gone();
+  if (atomic_load(&onc_rb_exchange_get(self)->run.lateness) != ONC_ON_TIME) raise_gone();
   write_head(self, status, headers, ONC_LENGTH_UNKNOWN, false);
-  const onc_response *response = &onc_rb_exchange_get(self)->reply.response;
-  if (response->framing == ONC_FRAME_NOTHING) return Qfalse;
+  const onc_response *response = &onc_rb_exchange_get(self)->writer.response;
+  if (!response->has_body) return Qfalse;
   if (response->event_stream) exchange_flush(self); /* Its first event may be long in coming. */
   return Qtrue;
 }
@@ -239,7 +236,7 @@ static VALUE exchange_start_hijacked(VALUE self, VALUE status, VALUE headers) {
 /* Waits for the I/O thread to give the socket up. Taking it is a second step, since a wait may end in an
  * interrupt, and the exchange must then still be there to close it. */
 static VALUE exchange_hijack(VALUE self) {
-  if (block(self, await_socket, NULL) == ONC_REPLY_GONE) raise_gone();
+  if (block(self, await_socket, NULL) == ONC_WRITER_GONE) raise_gone();
   return Qnil;
 }
 
@@ -247,12 +244,13 @@ static VALUE exchange_hijack(VALUE self) {
  * that were read beyond the request. */
 static VALUE exchange_take_socket(VALUE self) {
   onc_exchange *exchange = onc_rb_exchange_get(self);
-  if (!atomic_load(&exchange->hung_up) || exchange->hijacked_fd < 0)
+  if (!atomic_load(&exchange->channel.closed) || exchange->hijack.fd < 0)
     rb_raise(rb_eIOError, "the request has no socket to take");
-  VALUE result = rb_ary_new_from_args(3, INT2FIX(exchange->hijacked_fd),
-                                      exchange->peer.over_unix || exchange->secure ? Qtrue : Qfalse,
-                                      onc_rb_binary(onc_buffer_slice(&exchange->read_ahead)));
-  exchange->hijacked_fd = -1;
+  VALUE result =
+      rb_ary_new_from_args(3, INT2FIX(exchange->hijack.fd),
+                           exchange->client.peer.over_unix || exchange->client.secure ? Qtrue : Qfalse,
+                           onc_rb_binary(onc_buffer_slice(&exchange->hijack.read_ahead)));
+  exchange->hijack.fd = -1;
   let_go(self);
   return result;
 }
@@ -260,24 +258,25 @@ static VALUE exchange_take_socket(VALUE self) {
 /* Whether it is too late to start a different response. */
 static VALUE exchange_committed(VALUE self) {
   const onc_exchange *exchange = peek(self);
-  return !exchange || exchange->reply.busy || exchange->reply.committed ? Qtrue : Qfalse;
+  return !exchange || exchange->writer.busy || exchange->writer.committed ? Qtrue : Qfalse;
 }
 
 /* Whether this exchange can be the cause of a ClientDisconnected. */
 static VALUE exchange_gone(VALUE self) {
   const onc_exchange *exchange = peek(self);
-  return !exchange || atomic_load(&exchange->hung_up) ? Qtrue : Qfalse;
+  return !exchange || atomic_load(&exchange->channel.closed) ? Qtrue : Qfalse;
 }
 
 static VALUE exchange_peer_certificate(VALUE self) {
-  const onc_buffer *der = &onc_rb_exchange_get(self)->peer_certificate;
+  const onc_buffer *der = &onc_rb_exchange_get(self)->client.certificate;
   return der->len > 0 ? onc_rb_binary(onc_buffer_slice(der)) : Qnil;
 }
 
 static VALUE exchange_client_closed(VALUE self) {
   const onc_exchange *exchange = peek(self);
-  return exchange && (atomic_load(&exchange->client_closed) || atomic_load(&exchange->hung_up)) ? Qtrue
-                                                                                                : Qfalse;
+  return exchange && (atomic_load(&exchange->client_closed) || atomic_load(&exchange->channel.closed))
+             ? Qtrue
+             : Qfalse;
 }
 
 typedef struct {
@@ -307,14 +306,14 @@ static VALUE exchange_copy_socket(VALUE self) {
 
 static VALUE exchange_time_out_after(VALUE self, VALUE seconds) {
   onc_time duration = onc_rb_duration(seconds);
-  return peek(self) && onc_warden_allow(peek(self), duration) ? Qtrue : Qfalse;
+  return peek(self) && onc_exchange_set_deadline(peek(self), duration) ? Qtrue : Qfalse;
 }
 
 static VALUE exchange_abort(VALUE self) {
   onc_exchange *exchange = peek(self);
   if (!exchange) return Qnil;
-  onc_reply_abort(exchange);
-  if (!exchange->reply.busy) let_go(self);
+  onc_writer_abort(exchange);
+  if (!exchange->writer.busy) let_go(self);
   return Qnil;
 }
 

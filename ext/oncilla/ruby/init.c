@@ -13,9 +13,9 @@ void Init_oncilla(void) {
   VALUE native = rb_define_module_under(rb_define_module("Oncilla"), "Native");
   rb_define_singleton_method(native, "room_for_threads?", room_for_threads, 1);
   onc_rb_prepare_env();
-  onc_rb_define_board(native);
+  onc_rb_define_shared_state(native);
   onc_rb_define_engine(native);
-  onc_rb_define_seat(native);
+  onc_rb_define_app_thread(native);
   onc_rb_define_tls(native);
   onc_rb_define_exchange(native);
 }

@@ -24,3 +24,15 @@ onc_slice identity_contents(BIO *memory) {
   size_t len = (size_t)BIO_get_mem_data(memory, &bytes);
   return (onc_slice){bytes, len};
 }
+
+onc_tls_context *identity_context(void) {
+  BIO *identity = BIO_new(BIO_s_mem());
+  identity_create(NULL, identity, 3600);
+  onc_slice pem = identity_contents(identity);
+  onc_buffer problem = {0};
+  onc_tls_context *context =
+      onc_tls_context_create(&(onc_tls_options){.certificates = pem, .key = pem}, &problem);
+  onc_buffer_destroy(&problem);
+  BIO_free(identity);
+  return context;
+}

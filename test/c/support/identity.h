@@ -4,11 +4,13 @@
 
 #include <openssl/ssl.h>
 
-#include "base/slice.h"
+#include "tls/tls.h"
 
 /* Writes both to `pem`, and gives them to `client` unless that is NULL. */
 void identity_create(SSL *client, BIO *pem, long seconds_left);
 /* What has been written to a memory BIO. */
 onc_slice identity_contents(BIO *memory);
+/* A server's, with an identity of its own. The caller releases it. */
+onc_tls_context *identity_context(void);
 
 #endif

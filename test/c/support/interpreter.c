@@ -6,7 +6,7 @@
 #define STEP (100 * ONC_MICROSECOND)
 
 struct vm_thread {
-  onc_seat *seat;
+  onc_app_thread *thread;
   test_random random;
   onc_time slice_ends;
   atomic_bool interrupted, killed;
@@ -15,10 +15,10 @@ struct vm_thread {
 };
 
 static struct {
-  onc_engine *engine;
+  onc_dispatcher *dispatcher;
   vm_app *app;
   uint64_t seed;
-  atomic_bool nudged;
+  atomic_bool yield_requested;
 
   pthread_mutex_t gvl_lock;
   pthread_cond_t passed;
@@ -46,7 +46,7 @@ static void dawdle(vm_thread *self) {
 }
 
 static void report(vm_thread *self, onc_gvl_state state) {
-  if (self->seat) onc_seat_observe(self->seat, state);
+  if (self->thread) onc_app_thread_observe(self->thread, state);
 }
 
 static void acquire(vm_thread *self) {
@@ -80,37 +80,38 @@ static bool allow_unblocking(vm_thread *self, bool allow) {
 }
 
 /* As rb_thread_call_without_gvl2, which skips the call if an interrupt is pending. Returns what that does. */
-static bool without_gvl(vm_thread *self, bool (*call)(onc_seat *)) {
+static bool without_gvl(vm_thread *self, bool (*call)(onc_app_thread *)) {
   if (!allow_unblocking(self, true)) return true;
   release(self);
   dawdle(self);
-  bool result = call(self->seat);
+  bool result = call(self->thread);
   dawdle(self);
   allow_unblocking(self, false);
   acquire(self);
   return result;
 }
 
-static bool stay_aside(onc_seat *seat) {
-  onc_seat_stay_aside(seat);
+static bool stay_aside(onc_app_thread *thread) {
+  onc_app_thread_stay_aside(thread);
   return true;
 }
 
 static void check_interrupts(vm_thread *self) {
   self->interrupted = false;
   if (self->killed) return;
-  if (atomic_exchange(&vm.nudged, false) && onc_seat_step_aside(self->seat, 0)) {
+  if (atomic_exchange(&vm.yield_requested, false) && onc_app_thread_step_aside(self->thread, 0)) {
     without_gvl(self, stay_aside);
-    onc_seat_return(self->seat);
+    onc_app_thread_return(self->thread);
   }
   if (onc_now() >= self->slice_ends) let_others_run(self);
 }
 
 static onc_exchange *next_request(vm_thread *self) {
-  if (onc_seat_finish(self->seat, onc_now(), 0) || random_one_in(&self->random, 8)) let_others_run(self);
+  if (onc_app_thread_finish(self->thread, onc_now(), 0) || random_one_in(&self->random, 8))
+    let_others_run(self);
   while (!self->killed) {
-    onc_exchange *exchange = onc_seat_take(self->seat, onc_now(), 0);
-    if (exchange || !without_gvl(self, onc_seat_wait)) return exchange;
+    onc_exchange *exchange = onc_app_thread_take(self->thread, onc_now(), 0);
+    if (exchange || !without_gvl(self, onc_app_thread_wait)) return exchange;
     check_interrupts(self);
   }
   return NULL;
@@ -126,8 +127,8 @@ static void *work(void *argument) {
     replenish();
     vm.app(self, exchange);
   }
-  onc_seat_destroy(self->seat);
-  self->seat = NULL;
+  onc_app_thread_destroy(self->thread);
+  self->thread = NULL;
   replenish();
   release(self);
 
@@ -141,22 +142,23 @@ static void *work(void *argument) {
 }
 
 static void replenish(void) {
-  for (onc_seat *seat; onc_seat_wanted(vm.engine) && (seat = onc_seat_create(vm.engine));) {
-    vm_thread *hired = calloc(1, sizeof *hired);
-    hired->seat = seat;
-    hired->random = random_seeded(vm.seed + seat->number);
+  for (onc_app_thread *thread;
+       onc_app_thread_wanted(vm.dispatcher) && (thread = onc_app_thread_create(vm.dispatcher));) {
+    vm_thread *added = calloc(1, sizeof *added);
+    added->thread = thread;
+    added->random = random_seeded(vm.seed + thread->number);
     pthread_mutex_lock(&vm.threads_lock);
-    onc_list_append(&vm.threads, &hired->link);
+    onc_list_append(&vm.threads, &added->link);
     vm.alive++;
     pthread_mutex_unlock(&vm.threads_lock);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, work, hired) != 0) abort();
-    pthread_detach(thread);
+    pthread_t id;
+    if (pthread_create(&id, NULL, work, added) != 0) abort();
+    pthread_detach(id);
   }
 }
 
-void vm_start(onc_engine *engine, vm_app *app, uint64_t seed) {
-  vm.engine = engine;
+void vm_start(onc_dispatcher *dispatcher, vm_app *app, uint64_t seed) {
+  vm.dispatcher = dispatcher;
   vm.app = app;
   vm.seed = seed;
   replenish();
@@ -168,7 +170,7 @@ void vm_join(void) {
   pthread_mutex_unlock(&vm.threads_lock);
 }
 
-void vm_nudge(void) { vm.nudged = true; }
+void vm_request_yield(void) { vm.yield_requested = true; }
 
 void vm_interrupt(size_t pick, bool kill) {
   pthread_mutex_lock(&vm.threads_lock);
@@ -178,7 +180,7 @@ void vm_interrupt(size_t pick, bool kill) {
     vm_thread *target = ONC_OWNER(link, vm_thread, link);
     if (kill) target->killed = true;
     target->interrupted = true;
-    if (target->unblockable) onc_seat_interrupt(target->seat);
+    if (target->unblockable) onc_app_thread_interrupt(target->thread);
   }
   pthread_mutex_unlock(&vm.threads_lock);
 }
@@ -216,6 +218,6 @@ void vm_unlock(vm_thread *self) {
 }
 
 void vm_mark_io_bound(vm_thread *self) {
-  onc_seat_mark_io_bound(self->seat);
+  onc_app_thread_mark_io_bound(self->thread);
   replenish();
 }

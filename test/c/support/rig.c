@@ -47,33 +47,33 @@ onc_settings rig_settings(const onc_poller_backend *poller) {
 
 typedef struct {
   rig *server;
-  onc_seat *seat;
-} hired;
+  onc_app_thread *thread;
+} thread_argument;
 
 static void replenish(rig *server);
 
 static void *work(void *argument) {
-  hired self = *(hired *)argument;
+  thread_argument self = *(thread_argument *)argument;
   free(argument);
   for (bool stays = true; stays;) {
-    onc_seat_finish(self.seat, onc_now(), 0);
-    onc_exchange *exchange = onc_seat_take(self.seat, onc_now(), 0);
+    onc_app_thread_finish(self.thread, onc_now(), 0);
+    onc_exchange *exchange = onc_app_thread_take(self.thread, onc_now(), 0);
     if (exchange) {
       replenish(self.server);
       self.server->app(exchange);
     } else {
-      stays = onc_seat_wait(self.seat);
+      stays = onc_app_thread_wait(self.thread);
     }
   }
-  onc_seat_destroy(self.seat);
+  onc_app_thread_destroy(self.thread);
   return NULL;
 }
 
 static void replenish(rig *server) {
   pthread_mutex_lock(&server->lock);
-  for (onc_seat *seat; (seat = onc_seat_create(server->engine));) {
-    hired *argument = malloc(sizeof *argument);
-    *argument = (hired){server, seat};
+  for (onc_app_thread *thread; (thread = onc_app_thread_create(server->dispatcher));) {
+    thread_argument *argument = malloc(sizeof *argument);
+    *argument = (thread_argument){server, thread};
     pthread_create(&server->threads[server->thread_count++], NULL, work, argument);
   }
   pthread_mutex_unlock(&server->lock);
@@ -83,12 +83,13 @@ void rig_start(rig *server, const onc_settings *settings, rig_app *app) {
   rig_join(server, settings, app, NULL);
 }
 
-void rig_join(rig *server, const onc_settings *settings, rig_app *app, const onc_board *board) {
-  rig_open(server, settings, board, NULL);
+void rig_join(rig *server, const onc_settings *settings, rig_app *app, const onc_shared_state *shared) {
+  rig_open(server, settings, shared, NULL);
   rig_run(server, app);
 }
 
-void rig_open(rig *server, const onc_settings *settings, const onc_board *board, onc_tls_context *tls) {
+void rig_open(rig *server, const onc_settings *settings, const onc_shared_state *shared,
+              onc_tls_context *tls) {
   *server = (rig){.address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)}};
   pthread_mutex_init(&server->lock, NULL);
   socklen_t len = sizeof server->address;
@@ -97,11 +98,13 @@ void rig_open(rig *server, const onc_settings *settings, const onc_board *board,
   getsockname(listener, (struct sockaddr *)&server->address, &len);
 
   CHECK_EQ(pipe(server->notices), 0);
-  onc_board own;
-  if (!board && CHECK(onc_board_create(&own))) board = &own;
+  onc_shared_state own;
+  if (!shared && CHECK(onc_shared_state_create(&own))) shared = &own;
   server->engine =
-      onc_engine_create(settings, server->notices[1], board, onc_scoreboard_claim(board->scores));
-  if (board == &own) onc_board_destroy(&own);
+      onc_engine_create(settings, server->notices[1], shared, onc_scoreboard_claim(shared->scores));
+  server->context = server->engine->context;
+  server->dispatcher = onc_engine_dispatcher(server->engine);
+  if (shared == &own) onc_shared_state_destroy(&own);
   CHECK(onc_engine_listen(server->engine, listener, (onc_listen_options){.tls = tls}));
   close(listener);
 }
@@ -118,20 +121,21 @@ void rig_stop(rig *server) {
   size_t count = server->thread_count;
   pthread_mutex_unlock(&server->lock);
   for (size_t i = 0; i < count; i++) pthread_join(server->threads[i], NULL);
-  onc_engine_release(server->engine);
+  CHECK_EQ(server->engine->loop.reactor.head_memory.used, 0);
+  onc_engine_destroy(server->engine);
   close(server->notices[0]);
   close(server->notices[1]);
   pthread_mutex_destroy(&server->lock);
 }
 
 void rig_begin(onc_exchange *exchange, uint64_t length) {
-  onc_reply_begin(exchange, 200);
-  onc_reply_end_head(exchange, length, false);
+  onc_writer_begin(exchange, 200);
+  onc_writer_end_head(exchange, length, false);
 }
 
 bool rig_write(onc_exchange *exchange, onc_slice bytes) {
-  bytes.len = onc_reply_open_piece(exchange, bytes.len);
-  return onc_reply_write(exchange, &bytes, true) == ONC_REPLY_DONE && onc_reply_flush(exchange);
+  bytes.len = onc_writer_open_piece(exchange, bytes.len);
+  return onc_writer_write(exchange, &bytes, true) == ONC_WRITER_DONE && onc_writer_flush(exchange);
 }
 
 int rig_connect(const rig *server) {

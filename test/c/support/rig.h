@@ -4,8 +4,9 @@
 
 #include <netinet/in.h>
 
-#include "engine/reply.h"
-#include "engine/seat.h"
+#include "engine/engine.h"
+#include "exchange/response_writer.h"
+#include "threads/app_thread.h"
 
 #define RIG_MOST_THREADS 8
 
@@ -13,6 +14,8 @@ typedef void rig_app(onc_exchange *exchange);
 
 typedef struct {
   onc_engine *engine;
+  onc_context *context; /* These two are the engine's. */
+  onc_dispatcher *dispatcher;
   rig_app *app;
   struct sockaddr_in address;
   int notices[2];
@@ -25,10 +28,11 @@ typedef struct {
 const onc_poller_backend *rig_poller(void);
 onc_settings rig_settings(const onc_poller_backend *poller);
 void rig_start(rig *server, const onc_settings *settings, rig_app *app);
-/* The same, as one of the workers that share a board. Each has its own port. */
-void rig_join(rig *server, const onc_settings *settings, rig_app *app, const onc_board *board);
-/* The same in two steps. `board` and `tls` may be NULL. */
-void rig_open(rig *server, const onc_settings *settings, const onc_board *board, onc_tls_context *tls);
+/* The same, as one of the workers of a cluster. Each has its own port. */
+void rig_join(rig *server, const onc_settings *settings, rig_app *app, const onc_shared_state *shared);
+/* The same in two steps. `shared` and `tls` may be NULL. */
+void rig_open(rig *server, const onc_settings *settings, const onc_shared_state *shared,
+              onc_tls_context *tls);
 void rig_run(rig *server, rig_app *app);
 /* Halts the engine, and waits for the app's threads. */
 void rig_stop(rig *server);

@@ -1,14 +1,14 @@
 #include "support/simulation.h"
 
-#include "schedule/aside.h"
-#include "schedule/gate.h"
+#include "schedule/admission.h"
+#include "schedule/step_aside.h"
 
 #define SLICE (100 * ONC_MILLISECOND)
 
-typedef enum { SEATED, WANTING, HOLDING, WAITING, PARKED } activity;
+typedef enum { ASLEEP, WANTING, HOLDING, WAITING, PARKED } activity;
 
 typedef struct {
-  onc_runner runner;
+  onc_pool_thread thread;
   activity doing;
   onc_time wakes;
   onc_time left; /* Of the current computation. */
@@ -22,7 +22,7 @@ typedef struct {
   onc_pool pool;
   sim_thread threads[SIM_MOST_THREADS + 1], *holder;
   size_t thread_count, ended;
-  onc_time now, held_since, alarm;
+  onc_time now, held_since, next_tick;
   uint64_t tickets;
 } world;
 
@@ -39,23 +39,23 @@ onc_policy sim_default_policy(void) {
 
 static bool mishap(world *w, size_t odds) { return w->setup->chaos && random_one_in(w->setup->chaos, odds); }
 
-static sim_request *request_of(sim_thread *thread) { return ONC_OWNER(thread->runner.job, sim_request, job); }
+static sim_request *request_of(sim_thread *thread) { return ONC_OWNER(thread->thread.job, sim_request, job); }
 
-static void wake(onc_runner *runner) {
-  sim_thread *thread = runner ? ONC_OWNER(runner, sim_thread, runner) : NULL;
-  if (thread && (thread->doing == SEATED || thread->doing == PARKED)) thread->wakes = 0;
+static void wake(onc_pool_thread *woken) {
+  sim_thread *thread = woken ? ONC_OWNER(woken, sim_thread, thread) : NULL;
+  if (thread && (thread->doing == ASLEEP || thread->doing == PARKED)) thread->wakes = 0;
 }
 
 static void decide(world *w) {
   onc_aside_recall(&w->pool, w->now, wake);
-  wake(onc_gate_summon(&w->pool, w->now));
-  onc_time due = onc_sooner(onc_gate_deadline(&w->pool, w->now), onc_aside_deadline(&w->pool, w->now));
-  w->alarm = onc_sooner(w->alarm, due);
+  wake(onc_admission_wake_one(&w->pool, w->now));
+  onc_time due = onc_sooner(onc_admission_deadline(&w->pool, w->now), onc_aside_deadline(&w->pool, w->now));
+  w->next_tick = onc_sooner(w->next_tick, due);
 }
 
 static void report(world *w, sim_thread *thread, onc_gvl_state state) {
-  if (!thread->runner.job) return;
-  do onc_pool_observe(&w->pool, &thread->runner, state, w->now);
+  if (!thread->thread.job) return;
+  do onc_pool_observe(&w->pool, &thread->thread, state, w->now);
   while (mishap(w, 10));
   decide(w);
 }
@@ -77,23 +77,23 @@ static void release(world *w, activity doing, onc_time wakes) {
   report(w, thread, ONC_GVL_IDLE);
 }
 
-static void hire(world *w) {
-  while (onc_pool_shorthanded(&w->pool)) {
+static void add_threads(world *w) {
+  while (onc_pool_needs_thread(&w->pool)) {
     sim_thread *thread = &w->threads[w->thread_count++];
-    onc_pool_join(&w->pool, &thread->runner);
+    onc_pool_join(&w->pool, &thread->thread);
     want(w, thread);
   }
 }
 
 static void take(world *w) {
   sim_thread *thread = w->holder;
-  if (onc_gate_admit(&w->pool, &thread->runner, w->now)) {
+  if (onc_admission_admit(&w->pool, &thread->thread, w->now)) {
     request_of(thread)->starts++;
     thread->left = request_of(thread)->compute;
     thread->waits_left = request_of(thread)->waits;
-    hire(w);
+    add_threads(w);
   } else {
-    release(w, SEATED, 0);
+    release(w, ASLEEP, 0);
   }
   decide(w);
 }
@@ -108,29 +108,29 @@ static void end_computation(world *w) {
   }
   request->ended = w->now;
   w->ended++;
-  onc_pool_finish(&w->pool, &thread->runner, w->now);
+  onc_pool_finish(&w->pool, &thread->thread, w->now);
   take(w);
 }
 
 static void unpark(world *w, sim_thread *thread) {
   sim_request *request = request_of(thread);
   request->longest_aside = onc_later(request->longest_aside, w->now - thread->since);
-  onc_aside_unpark(&w->pool, &thread->runner, w->now);
+  onc_aside_unpark(&w->pool, &thread->thread, w->now);
   decide(w);
   want(w, thread);
 }
 
 static void awaken(world *w, sim_thread *thread) {
   if (thread->doing == PARKED) {
-    thread->wakes = onc_aside_review(&w->pool, &thread->runner, w->now);
+    thread->wakes = onc_aside_review(&w->pool, &thread->thread, w->now);
     if (thread->wakes <= w->now) unpark(w, thread);
     return;
   }
-  if (thread->doing == SEATED) {
-    bool summoned = thread->runner.state == ONC_RUNNER_SUMMONED;
-    thread->wakes = summoned ? onc_gate_approach(&w->pool, &thread->runner, w->now) : ONC_NEVER;
+  if (thread->doing == ASLEEP) {
+    bool woken = thread->thread.state == ONC_THREAD_WAKING;
+    thread->wakes = woken ? onc_admission_approach(&w->pool, &thread->thread, w->now) : ONC_NEVER;
     if (thread->wakes > w->now) {
-      if (summoned) decide(w);
+      if (woken) decide(w);
       return;
     }
   }
@@ -160,31 +160,31 @@ static void pass_gvl(world *w) {
   while (!w->holder && (w->holder = first_in_line(w))) {
     w->holder->doing = HOLDING;
     w->held_since = w->now;
-    w->holder->runner.job ? report(w, w->holder, ONC_GVL_RUNNING) : take(w);
+    w->holder->thread.job ? report(w, w->holder, ONC_GVL_RUNNING) : take(w);
   }
 }
 
 static void tick(world *w) {
-  w->alarm = ONC_NEVER;
-  bool heard = onc_aside_nudge(&w->pool, w->now) && !mishap(w, 4);
-  if (heard && w->holder && onc_aside_park(&w->pool, &w->holder->runner, w->now)) release(w, PARKED, 0);
+  w->next_tick = ONC_NEVER;
+  bool heard = onc_aside_request_yield(&w->pool, w->now) && !mishap(w, 4);
+  if (heard && w->holder && onc_aside_park(&w->pool, &w->holder->thread, w->now)) release(w, PARKED, 0);
   decide(w);
 }
 
 static void disturb(world *w) {
   sim_thread *thread = &w->threads[random_below(w->setup->chaos, w->thread_count)];
   if (thread->doing == PARKED) unpark(w, thread);
-  if (thread->doing == SEATED) want(w, thread);
+  if (thread->doing == ASLEEP) want(w, thread);
   onc_job *job = onc_oldest_job(&w->pool.queue);
   if (!job) return;
   onc_pool_withdraw(&w->pool, job);
   decide(w);
   onc_pool_enqueue(&w->pool, job);
-  w->alarm = w->now;
+  w->next_tick = w->now;
 }
 
 static void advance(world *w, onc_time next) {
-  next = onc_sooner(onc_sooner(next, w->alarm), slice_ends(w));
+  next = onc_sooner(onc_sooner(next, w->next_tick), slice_ends(w));
   if (w->holder) next = onc_sooner(next, w->now + w->holder->left);
   for (size_t i = 0; i < w->thread_count; i++) next = onc_sooner(next, w->threads[i].wakes);
   next = onc_later(next, w->now + 1);
@@ -193,21 +193,21 @@ static void advance(world *w, onc_time next) {
 }
 
 bool sim_run(sim_setup *setup, sim_request *requests, size_t count, onc_time limit) {
-  world whole = {.setup = setup, .alarm = ONC_NEVER}, *w = &whole;
+  world whole = {.setup = setup, .next_tick = ONC_NEVER}, *w = &whole;
   onc_pool_init(&w->pool, &setup->policy);
-  hire(w);
+  add_threads(w);
   for (size_t arrived = 0; w->ended < count && w->now < limit;) {
-    for (; arrived < count && requests[arrived].arrives <= w->now; w->alarm = w->now, arrived++) {
+    for (; arrived < count && requests[arrived].arrives <= w->now; w->next_tick = w->now, arrived++) {
       requests[arrived].job.arrived = requests[arrived].arrives;
       onc_pool_enqueue(&w->pool, &requests[arrived].job);
     }
     if (w->holder && w->holder->left <= 0) end_computation(w);
     if (mishap(w, 50)) disturb(w);
-    if (w->alarm <= w->now) tick(w);
+    if (w->next_tick <= w->now) tick(w);
     for (size_t i = 0; i < w->thread_count; i++)
       if (w->threads[i].wakes <= w->now) awaken(w, &w->threads[i]);
     pass_gvl(w);
-    size_t busy = w->pool.count[ONC_RUNNER_BUSY] - (w->pool.express && setup->policy.max_threads > 1);
+    size_t busy = w->pool.count[ONC_THREAD_BUSY] - (w->pool.priority_check && setup->policy.max_threads > 1);
     if (busy > setup->most_busy) setup->most_busy = busy;
     if (w->pool.contending > setup->most_contending) setup->most_contending = w->pool.contending;
     advance(w, arrived < count ? requests[arrived].arrives : limit);

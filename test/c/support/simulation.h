@@ -22,8 +22,8 @@ typedef struct {
 
 typedef struct {
   onc_policy policy;
-  /* If set: events repeat or go missing, nudges get lost, parked threads are interrupted, and requests are
-   * withdrawn and restored. */
+  /* If set: events repeat or go missing, requests to yield get lost, parked threads are interrupted, and
+   * requests are withdrawn and restored. */
   test_random *chaos;
   size_t most_busy, most_contending; /* Results. */
 } sim_setup;

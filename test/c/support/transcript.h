@@ -7,7 +7,7 @@
 #define ONC_TEST_TRANSCRIPT_H
 
 #include "base/buffer.h"
-#include "http/parser.h"
+#include "http1/parser.h"
 #include "support/random.h"
 
 /* The first read has `first` bytes. Each later one has `later`, or up to so many if there is a `random`. */

@@ -3,7 +3,7 @@
 #define ONC_FUZZ_READING_H
 
 #include "base/buffer.h"
-#include "http/parser.h"
+#include "http1/parser.h"
 
 #define AT_ONCE SIZE_MAX
 

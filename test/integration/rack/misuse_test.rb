@@ -29,8 +29,7 @@ class RackMisuseTest < ServerTest
   end
 
   def test_threads_that_yield_together_take_turns
-    client = connect.send_request("GET", route("/chorus", size: 300 * KIB)).tap(&:read_head)
-    pieces = Enumerator.produce { client.read_chunk }.take_while(&:itself)
+    pieces = connect.get(route("/chorus", size: 300 * KIB)).body.unpack("a#{300 * KIB}" * 12)
 
     assert_equal(%w[a b c].to_h { |letter| [[letter, 300 * KIB], 4] }, pieces.map { [_1.squeeze, _1.size] }.tally)
   end

@@ -2,9 +2,10 @@
 
 require "test_helper"
 require "open3"
+require_relative "c_graph"
 require_relative "ruby_graph"
 
-# A folder depends only on those above it in its table in docs/design.md, and no two Ruby files on each other.
+# A folder depends only on those above it in its table in docs/design.md, and no two files on each other.
 class DependencyTest < Minitest::Test
   C_ROOT = "ext/oncilla"
   RUBY_ROOT = "lib/oncilla"
@@ -21,6 +22,18 @@ class DependencyTest < Minitest::Test
 
   def test_c_includes_only_from_its_own_folder_and_those_above
     assert_in_order(C_ROOT, "{c,h}") { |text| text.scan(%r{^\s*#\s*include\s+[<"](?:\.\./)*(\w+)/}).flatten }
+  end
+
+  def test_no_c_module_is_in_a_cycle
+    assert_empty CGraph.new(sources(C_ROOT, "{c,h}")).cycles
+  end
+
+  def test_a_cycle_is_found_through_includes_and_calls
+    graph = CGraph.new("a/one.c" => %(#include "a/two.h"\nvoid onc_one(void) {}\n),
+                       "a/two.h" => "void onc_one(void);\n", "a/two.c" => "void onc_two(void) { onc_one(); }\n",
+                       "a/three.c" => %(#include "a/two.h"\n))
+
+    assert_equal [%w[a/one a/two]], graph.cycles
   end
 
   def test_only_the_binding_includes_rubys_headers

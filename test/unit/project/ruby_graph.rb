@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "ripper"
-require "tsort"
+require_relative "graph"
 
 # Which Ruby files use which, by their requires and by the constants that they name.
 class RubyGraph
+  include Graph
+
   # The sources are texts by their path under lib/oncilla.
   def initialize(sources)
     @sources = sources
@@ -14,11 +16,6 @@ class RubyGraph
   end
 
   def edges = @edges ||= @sources.keys.to_h { |path| [path, ((required(path) | named(path)) & @sources.keys) - [path]] }
-
-  def cycles
-    TSort.strongly_connected_components(edges.method(:each_key), ->(path, &visit) { edges[path].each(&visit) })
-         .reject(&:one?).map(&:sort)
-  end
 
   private
 

@@ -1,0 +1,52 @@
+#include "engine/worker.h"
+
+#include <stdlib.h>
+
+#include "io/resident.h"
+
+#define SAMPLE_INTERVAL (500 * ONC_MILLISECOND)
+
+onc_worker *onc_worker_create(onc_listeners *listeners) {
+  onc_worker *worker = calloc(1, sizeof *worker);
+  if (!worker) return NULL;
+  worker->dispatcher = onc_dispatcher_create(listeners->reactor->context);
+  if (!worker->dispatcher || !onc_hand_off_init(&worker->hand_off, listeners, worker->dispatcher)) {
+    onc_worker_destroy(worker);
+    return NULL;
+  }
+  onc_app_handler_init(&worker->app, worker->dispatcher);
+  onc_list_append(&listeners->reactor->handlers, &worker->app.handler.link);
+  return worker;
+}
+
+void onc_worker_destroy(onc_worker *worker) {
+  if (worker && worker->dispatcher) onc_dispatcher_release(worker->dispatcher);
+  free(worker);
+}
+
+/* Looks at what no event announces. */
+static void sample(onc_worker *worker, onc_time now) {
+  onc_slot *slot = worker->dispatcher->context->slot;
+  onc_saturation_add(&worker->saturation, slot,
+                     (onc_saturation_sample){now, onc_dispatcher_saturated_time(worker->dispatcher, now)});
+  uint64_t memory = onc_resident_size();
+  if (memory > 0) atomic_store(&slot->gauges.memory, memory);
+  onc_dispatcher_expire_wakeups(worker->dispatcher);
+  onc_timeouts_reclaim_thread(&worker->app.timeouts, now);
+  onc_timeouts_check_stuck(&worker->app.timeouts, now);
+}
+
+onc_time onc_worker_advance(onc_worker *worker, onc_time now) {
+  onc_time due = onc_hand_off_advance(&worker->hand_off);
+  due = onc_sooner(due, onc_app_handler_advance(&worker->app, now));
+  if (now >= worker->next_sample) {
+    worker->next_sample = now + SAMPLE_INTERVAL;
+    sample(worker, now);
+  }
+  return onc_sooner(due, worker->next_sample);
+}
+
+void onc_worker_count(onc_worker *worker, onc_drain_counts *counts) {
+  onc_dispatcher_count(worker->dispatcher, counts);
+  counts->idle += onc_hand_off_pending(&worker->hand_off);
+}

@@ -1,0 +1,152 @@
+#include "exchange/accounting.h"
+
+#include "log/log_line.h"
+#include "log/route.h"
+
+/* nginx's name for a client that left before its answer. */
+#define CLIENT_LEFT 499
+
+static onc_totals *totals_of(const onc_context *context) { return &context->slot->totals; }
+
+static void count_response(onc_context *context, int status) {
+  onc_count(&totals_of(context)->responses[status < 600 ? status / 100 - 1 : ONC_STATUS_CLASSES - 1], 1);
+}
+
+static void write_line(onc_log_writer *writer, void (*format)(onc_buffer *, const onc_log_entry *),
+                       onc_log_entry entry) {
+  onc_buffer line = {0}, folded = {0};
+  if (entry.route.len == 0 && format != onc_log_line_common) {
+    onc_route_fold(&folded, entry.path);
+    entry.route = onc_buffer_slice(&folded);
+  }
+  format(&line, &entry);
+  onc_log_writer_add(writer, &line);
+  onc_buffer_destroy(&line);
+  onc_buffer_destroy(&folded);
+}
+
+static void write_access_log(onc_context *context, const onc_log_entry *entry) {
+  onc_log_writer *writer = atomic_load_explicit(&context->access_log, memory_order_acquire);
+  if (writer)
+    write_line(writer, context->settings.json_access_log ? onc_log_line_json : onc_log_line_common, *entry);
+}
+
+/* By a hash, since every nth request can be the same one of a client's round. */
+static bool sampled(const onc_exchange *exchange) {
+  uint64_t mixed = exchange->arrival.serial * 0x9E3779B97F4A7C15U;
+  mixed = (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9U;
+  return (mixed >> 32) % ONC_WHOLE_SHARE < exchange->context->settings.gvl_log_sample;
+}
+
+static onc_log_entry describe(const onc_context *context, const onc_peer *peer,
+                              const onc_exchange *exchange) {
+  onc_log_entry entry = {.settings = &context->settings,
+                         .worker = atomic_load(&context->slot->index),
+                         .threads = atomic_load(&context->slot->gauges.ceiling),
+                         .saturation = atomic_load(&context->slot->gauges.saturation),
+                         .at = onc_read_clock(CLOCK_REALTIME),
+                         .address = onc_slice_of(peer->address)};
+  if (!exchange) return entry;
+  entry.method = onc_span_in(exchange->head, exchange->request.method);
+  entry.path = onc_span_in(exchange->head, exchange->request.path);
+  if (entry.path.len == 0) entry.path = ONC_LITERAL("/"); /* As in GET http://host. */
+  entry.query = onc_span_in(exchange->head, exchange->request.query);
+  entry.http11 = exchange->request.http11;
+  entry.health = exchange->job.health;
+  if (exchange->job.arrived > 0) entry.timing.queue = entry.duration = onc_now() - exchange->job.arrived;
+  return entry;
+}
+
+static void count_shedding(onc_totals *totals, onc_refusal refusal) {
+  switch (refusal) {
+  case ONC_QUEUE_FULL: onc_count(&totals->shed[ONC_FOR_queue_limit], 1); break;
+  case ONC_LONG_WAIT: onc_count(&totals->shed[ONC_FOR_queue_timeout], 1); break;
+  case ONC_HEADS_FULL:
+  case ONC_NO_ROOM: onc_count(&totals->shed[ONC_FOR_no_room], 1); break;
+  case ONC_STUCK: onc_count(&totals->shed[ONC_FOR_stuck], 1); break;
+  default: break;
+  }
+}
+
+/* A hijacker writes its own status, and nearly always this one. */
+static int status_of(const onc_exchange *exchange) {
+  const onc_posted *posted = &exchange->channel.posted;
+  if (exchange->account.refused_with > 0) return exchange->account.refused_with;
+  if (posted->response.status > 0) return posted->response.status;
+  return posted->ending == ONC_END_HIJACK ? 101 : posted->ending == ONC_END_ABORT ? 500 : CLIENT_LEFT;
+}
+
+static void leave(onc_exchange *exchange) {
+  onc_context *context = exchange->context;
+  if (!context->gvl_log && !atomic_load_explicit(&context->access_log, memory_order_relaxed)) return;
+  if (atomic_fetch_sub(&exchange->account.parties, 1) > 1) return;
+  const onc_run *run = &exchange->run;
+  onc_log_entry entry = describe(context, &exchange->client.peer, exchange);
+  entry.status = status_of(exchange);
+  entry.bytes = exchange->channel.posted.response.body_bytes;
+  entry.streamed = exchange->channel.streamed;
+  entry.ran = run->finished;
+  entry.route = onc_buffer_slice(&run->route);
+  if (run->finished) entry.timing = run->timing;
+  entry.queue_at_ceiling = run->queue_at_ceiling;
+  if (exchange->account.refused_with == 0) write_access_log(context, &entry);
+  if (context->gvl_log && run->finished && sampled(exchange))
+    write_line(context->gvl_log, onc_log_line_gvl, entry);
+}
+
+void onc_account_refusal(onc_context *context, const onc_peer *peer, onc_exchange *exchange,
+                         onc_refusal refusal, uint64_t body_bytes) {
+  bool timed_out = exchange && refusal == ONC_SLOW_APP;
+  onc_log_entry entry = describe(context, peer, exchange);
+  entry.status = onc_refusal_status(refusal);
+  entry.bytes = body_bytes;
+  if (timed_out) entry.timing.queue = exchange->job.started - exchange->job.arrived;
+  count_response(context, entry.status);
+  count_shedding(totals_of(context), refusal);
+  write_access_log(context, &entry);
+  if (!timed_out) {
+    onc_log_client_error(&context->notices, "Refused a request from %s with %d: %s.", peer->address,
+                         entry.status, onc_refusal_cause(refusal));
+    return;
+  }
+  /* A timeout has a warning of its own, and the GVL log gets it when the app is done. */
+  exchange->account.refused_with = entry.status;
+  leave(exchange);
+}
+
+void onc_account_end(onc_exchange *exchange) {
+  int status = status_of(exchange);
+  if (status == CLIENT_LEFT && exchange->channel.posted.response.status == 0)
+    onc_count(&totals_of(exchange->context)->abandoned, 1);
+  else
+    count_response(exchange->context, status);
+  leave(exchange);
+}
+
+static void warn_about(onc_exchange *exchange, const char *action, const char *reason) {
+  char title[ONC_TITLE_SIZE];
+  onc_log_client_error(&exchange->context->notices, "%s %s from %s: %s.", action,
+                       onc_exchange_title(exchange, title), exchange->client.peer.address, reason);
+}
+
+void onc_account_drop(onc_exchange *exchange) {
+  onc_count(&totals_of(exchange->context)->dropped, 1);
+  warn_about(exchange, "Dropped", "its client left before it started");
+}
+
+void onc_account_truncation(onc_exchange *exchange, const char *reason) {
+  warn_about(exchange, "Cut off", reason);
+}
+
+void onc_account_run(onc_exchange *exchange) {
+  onc_totals *totals = totals_of(exchange->context);
+  const onc_time *gvl = exchange->run.timing.gvl;
+  onc_histogram_add(&totals->duration, gvl[ONC_GVL_RUNNING] + gvl[ONC_GVL_STALLED] + gvl[ONC_GVL_IDLE]);
+  if (exchange->context->settings.sees_gvl) {
+    onc_histogram_add(&totals->stall, gvl[ONC_GVL_STALLED]);
+    for (int state = 0; state < ONC_GVL_STATES; state++)
+      onc_count_time(&totals->gvl_microseconds[state], gvl[state]);
+  }
+  exchange->run.finished = true;
+  leave(exchange);
+}

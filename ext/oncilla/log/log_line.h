@@ -1,0 +1,34 @@
+/* Writes one request as a line of a log. docs/monitoring.md gives the formats. */
+#ifndef ONC_LOG_LOG_LINE_H
+#define ONC_LOG_LOG_LINE_H
+
+#include "base/buffer.h"
+#include "config/settings.h"
+
+/* Raise it when a field changes its meaning or goes, and teach lib/oncilla/report the old one. */
+#define ONC_LOG_FORMAT_VERSION "1"
+
+/* Borrows its text. The method is empty if the request's head could not be read. */
+typedef struct {
+  const onc_settings *settings;
+  uint32_t worker, threads;
+  onc_time at; /* On the wall clock. */
+  onc_slice address, method, path, query, route;
+  bool http11;
+  int status;
+  uint64_t bytes;
+  onc_time duration; /* From its arrival. */
+  bool ran;          /* If not, only the queue time is known. */
+  bool streamed;
+  bool health;
+  onc_timing timing;
+  onc_time queue_at_ceiling;
+  uint32_t saturation; /* In thousandths. */
+} onc_log_entry;
+
+void onc_log_line_common(onc_buffer *line, const onc_log_entry *entry);
+void onc_log_line_json(onc_buffer *line, const onc_log_entry *entry);
+/* The same JSON, without what could tell who the client was. */
+void onc_log_line_gvl(onc_buffer *line, const onc_log_entry *entry);
+
+#endif
