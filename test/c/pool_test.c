@@ -29,7 +29,7 @@ TEST(starts_the_oldest_job_first) {
   CHECK(onc_admission_admit(&pool, &thread, 40) == &late);
 }
 
-TEST(summons_one_runner_at_a_time_and_the_latest_first) {
+TEST(wakes_one_thread_at_a_time_and_the_latest_first) {
   onc_pool pool;
   onc_pool_thread first, second;
   onc_job jobs[2];
@@ -87,7 +87,7 @@ TEST(retires_no_thread_below_the_minimum) {
   CHECK(onc_pool_needs_thread(&pool));
 }
 
-TEST(a_ledger_takes_events_in_any_order) {
+TEST(gvl_times_take_events_in_any_order) {
   onc_gvl_times times = {.state = ONC_GVL_RUNNING, .since = 100};
   onc_gvl_times_enter(&times, ONC_GVL_STALLED, 110);
   onc_gvl_times_enter(&times, ONC_GVL_IDLE, 130);
@@ -124,7 +124,7 @@ TEST(a_thread_that_is_slow_to_start_keeps_no_idle_one_asleep) {
   CHECK(onc_admission_wake_one(&pool, 2) == &idle);
 }
 
-TEST(another_is_summoned_or_hired_in_place_of_one_that_two_roll_calls_have_missed) {
+TEST(another_thread_takes_the_place_of_one_that_has_not_come_after_two_looks) {
   onc_pool pool;
   onc_pool_thread threads[2];
   onc_job job;
@@ -143,7 +143,7 @@ TEST(another_is_summoned_or_hired_in_place_of_one_that_two_roll_calls_have_misse
   CHECK(onc_admission_admit(&pool, &threads[1], 3) == &job);
 }
 
-TEST(a_roll_call_misses_no_runner_that_has_worked_since_the_last) {
+TEST(a_thread_that_has_worked_since_the_last_look_is_not_unresponsive) {
   onc_pool pool;
   onc_pool_thread thread;
   onc_job job;
@@ -158,7 +158,7 @@ TEST(a_roll_call_misses_no_runner_that_has_worked_since_the_last) {
   }
 }
 
-TEST(an_absent_runner_that_only_waited_for_the_gvl_keeps_its_forced_admission_and_its_health_check) {
+TEST(an_unresponsive_thread_that_only_waited_for_the_gvl_keeps_its_forced_admission_and_its_health_check) {
   for (int health = 0; health < 2; health++) {
     onc_pool pool;
     onc_pool_thread busy, late;

@@ -63,7 +63,8 @@ static void refuse(onc_h1_session *h1, onc_refusal refusal) {
   onc_buffer text = {0};
   onc_buffer_append(&text, onc_status_reason(status));
   onc_buffer_printf(&text, ": %s.\n", onc_refusal_cause(refusal));
-  onc_account_refusal(connection->reactor->context, &connection->peer, h1->exchange, refusal, text.len);
+  onc_account_refusal(connection->reactor->context, &connection->peer, h1->exchange, refusal,
+                      request.is_head ? 0 : text.len);
   onc_h1_forget_exchange(h1);
   onc_h1_output_own(connection, &request, status, onc_buffer_slice(&text));
   onc_buffer_destroy(&text);

@@ -36,7 +36,7 @@ class GcWakingTest < ServerTest
   def test_answering_oncilla_top_stays_off_the_heap
     socket = server.await("the socket") { Dir[server.path("top/*.server")].first }
     compacting = Thread.new { faults(sleepers: 0) }
-    assert_match(/^end /, UNIXSocket.open(socket, &:read)) until compacting.join(0.001)
+    assert_match(/"kind":"end"/, UNIXSocket.open(socket, &:read)) until compacting.join(0.001)
 
     assert_equal 0, compacting.value
   end
