@@ -1,6 +1,5 @@
 #include "schedule/admission.h"
 #include "support/check.h"
-#include "support/random.h"
 
 static void init_plain(onc_pool *pool, size_t min_threads, size_t max_threads) {
   onc_pool_init(pool, &(onc_policy){.min_threads = min_threads, .max_threads = max_threads});
@@ -96,21 +95,6 @@ TEST(gvl_times_take_events_in_any_order) {
   CHECK_EQ(onc_gvl_times_spent(&times, ONC_GVL_RUNNING, 145), 15);
   CHECK_EQ(onc_gvl_times_spent(&times, ONC_GVL_STALLED, 145), 20);
   CHECK_EQ(onc_gvl_times_spent(&times, ONC_GVL_IDLE, 145), 10);
-}
-
-TEST(the_median_is_that_of_the_latest_values) {
-  test_random random = random_seeded(1);
-  onc_median median = {0};
-  onc_time values[1000] = {0};
-  for (size_t end = ONC_MEDIAN_WINDOW; end < ONC_COUNT(values); end++) {
-    onc_median_add(&median, values[end] = (onc_time)random_below(&random, end));
-    int below = 0, above = 0;
-    for (size_t i = end + 1 - ONC_MEDIAN_WINDOW; i <= end; i++) {
-      below += values[i] < onc_median_get(&median);
-      above += values[i] > onc_median_get(&median);
-    }
-    if (!CHECK(below <= ONC_MEDIAN_WINDOW / 2 && above < ONC_MEDIAN_WINDOW / 2)) return;
-  }
 }
 
 TEST(a_thread_that_is_slow_to_start_keeps_no_idle_one_asleep) {

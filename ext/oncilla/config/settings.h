@@ -45,6 +45,8 @@
   X(count, min_threads)               \
   X(count, max_threads)               \
   X(count, max_io_threads)            \
+  X(count, long_request_limit)        \
+  X(duration, overtake_limit)         \
   X(switch, gvl_admission)            \
   X(switch, step_aside)               \
   X(duration, forced_admission_after) \
@@ -66,7 +68,7 @@ typedef struct {
   onc_limits limits;
   onc_policy policy;
   bool sees_gvl; /* App threads report what they do with it. */
-  /* With `step_aside`. Makes the thread that holds the GVL call onc_app_thread_step_aside soon. Never blocks.
+  /* With `step_aside`. Makes the thread that holds the GVL call onc_waiter_step_aside soon. Never blocks.
    */
   void (*request_yield)(void);
   const char *spool_dir;

@@ -89,6 +89,8 @@ static void leave(onc_exchange *exchange) {
   entry.route = onc_buffer_slice(&run->route);
   if (run->finished) entry.timing = run->timing;
   entry.queue_at_ceiling = run->queue_at_ceiling;
+  entry.expected = exchange->job.expected;
+  entry.held_back = exchange->job.held_back;
   if (exchange->account.refused_with == 0) write_access_log(context, &entry);
   if (context->gvl_log && run->finished && sampled(exchange))
     write_line(context->gvl_log, onc_log_line_gvl, entry);
@@ -104,6 +106,8 @@ void onc_account_refusal(onc_context *context, const onc_peer *peer, onc_exchang
   count_response(context, entry.status);
   count_shedding(totals_of(context), refusal);
   write_access_log(context, &entry);
+  if (context->gvl_log && exchange && entry.status == 503 && sampled(exchange))
+    write_line(context->gvl_log, onc_log_line_gvl, entry);
   if (!timed_out) {
     onc_log_client_error(&context->notices, "Refused a request from %s with %d: %s.", peer->address,
                          entry.status, onc_refusal_cause(refusal));
@@ -138,6 +142,29 @@ void onc_account_truncation(onc_exchange *exchange, const char *reason) {
   warn_about(exchange, "Cut off", reason);
 }
 
+/* The system can hold up a thread that has the GVL, and C code can compute without it. */
+static onc_time cost_of(const onc_exchange *exchange) {
+  const onc_timing *timing = &exchange->run.timing;
+  return exchange->context->settings.sees_gvl ? onc_sooner(timing->cpu, timing->gvl[ONC_GVL_RUNNING]) : timing->cpu;
+}
+
+static void list_route(const onc_exchange *exchange) {
+  onc_buffer folded = {0};
+  if (exchange->run.route.len == 0) onc_route_fold(&folded, onc_span_in(exchange->head, exchange->request.path));
+  onc_route_stats_add(&exchange->context->routes, onc_buffer_slice(folded.len > 0 ? &folded : &exchange->run.route),
+                      exchange->job.expected, exchange->job.held_back);
+  onc_buffer_destroy(&folded);
+}
+
+/* What an event stream costs says only how long its client stayed. */
+static void learn_cost(onc_exchange *exchange) {
+  const onc_job *job = &exchange->job;
+  if (job->health || exchange->writer.response.event_stream) return;
+  onc_costs_learn(&exchange->context->shared.scores->costs, &exchange->cost_key, (onc_estimate){job->expected, job->route},
+                  cost_of(exchange), job->ended);
+  if (job->expected > ONC_LEAST_COST) list_route(exchange);
+}
+
 void onc_account_run(onc_exchange *exchange) {
   onc_totals *totals = totals_of(exchange->context);
   const onc_time *gvl = exchange->run.timing.gvl;
@@ -147,6 +174,7 @@ void onc_account_run(onc_exchange *exchange) {
     for (int state = 0; state < ONC_GVL_STATES; state++)
       onc_count_time(&totals->gvl_microseconds[state], gvl[state]);
   }
+  learn_cost(exchange);
   exchange->run.finished = true;
   leave(exchange);
 }

@@ -1,4 +1,4 @@
-/* Accounts for each request once: in the scoreboard's totals, and in the logs. */
+/* Accounts for each request once: in the scoreboard's totals and costs, and in the logs. */
 #ifndef ONC_EXCHANGE_ACCOUNTING_H
 #define ONC_EXCHANGE_ACCOUNTING_H
 

@@ -33,6 +33,7 @@ onc_context *onc_context_create(const onc_settings *settings, int notices, const
   context->notices =
       (onc_notices){.fd = onc_duplicate(notices), .client_errors_per_second = settings->refusal_log_limit};
   onc_response_queue_init(&context->responses);
+  onc_route_stats_init(&context->routes);
   pthread_mutex_init(&context->io_lock, NULL);
 
   bool can_wake = onc_wakeup_init(&context->wakeup);
@@ -66,6 +67,7 @@ void onc_context_release(onc_context *context) {
   onc_shared_state_destroy(&context->shared);
   onc_wakeup_destroy(&context->wakeup);
   onc_response_queue_destroy(&context->responses);
+  onc_route_stats_destroy(&context->routes);
   pthread_mutex_destroy(&context->io_lock);
   free((void *)context->settings.spool_dir);
   free((void *)context->settings.health_paths);

@@ -8,6 +8,7 @@
 #include "io/wakeup.h"
 #include "log/log_writer.h"
 #include "log/notices.h"
+#include "log/route_stats.h"
 #include "scoreboard/shared_state.h"
 
 /* In place of a worker's slot, for a server that answers probes. */
@@ -31,6 +32,7 @@ typedef struct {
   onc_response_queue responses;
   onc_log_writer *_Atomic access_log; /* NULL, or constant. */
   atomic_bool deadline_moved;
+  onc_route_stats routes;
 
   /* The I/O thread holds this except while it sleeps, so another thread can find its state at rest. It comes
    * before every other lock. */

@@ -81,6 +81,7 @@ typedef struct {
   atomic_bool client_closed; /* Its side of the connection. Any thread may ask. */
 
   onc_upload body; /* The I/O thread's until the request is whole, then the handler's. */
+  onc_cost_key cost_key;
   onc_job job;     /* Under the dispatcher's lock. */
   onc_run run;
   onc_writer writer;

@@ -12,12 +12,23 @@ static bool is_health_check(const onc_exchange *exchange) {
   return false;
 }
 
+static void estimate_cost(onc_exchange *exchange) {
+  const onc_request *request = &exchange->request;
+  const onc_scoreboard *scores = exchange->context->shared.scores;
+  onc_cost_key_init(&exchange->cost_key, (uint64_t)scores->created, onc_span_in(exchange->head, request->method),
+                    onc_span_in(exchange->head, request->path), onc_span_in(exchange->head, request->query));
+  onc_estimate estimate = onc_costs_estimate(&scores->costs, &exchange->cost_key);
+  exchange->job.expected = estimate.cost;
+  exchange->job.route = estimate.pattern;
+}
+
 static onc_refusal enqueue(onc_handler *handler, onc_exchange *exchange) {
   onc_app_handler *app = ONC_OWNER(handler, onc_app_handler, handler);
   exchange->job.health = is_health_check(exchange);
   if (exchange->job.health && atomic_load(&exchange->context->slot->gauges.stuck) &&
       onc_timeouts_check_stuck(&app->timeouts, exchange->arrival.queued_here))
     return ONC_STUCK;
+  if (!exchange->job.health) estimate_cost(exchange);
   if (!onc_dispatcher_enqueue(app->dispatcher, exchange)) return ONC_QUEUE_FULL;
   app->enqueued = true;
   onc_timeouts_watch(&app->timeouts, exchange);

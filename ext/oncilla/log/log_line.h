@@ -22,7 +22,7 @@ typedef struct {
   bool streamed;
   bool health;
   onc_timing timing;
-  onc_time queue_at_ceiling;
+  onc_time queue_at_ceiling, expected, held_back;
   uint32_t saturation; /* In thousandths. */
 } onc_log_entry;
 

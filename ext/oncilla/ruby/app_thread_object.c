@@ -10,7 +10,7 @@ static VALUE app_thread_class;
 
 static void free_app_thread(void *pointer) {
   onc_app_thread *thread = pointer;
-  if (!onc_context_inherited_by_fork(thread->dispatcher->context)) onc_app_thread_destroy(thread);
+  if (!onc_context_inherited_by_fork(thread->waiter.dispatcher->context)) onc_app_thread_destroy(thread);
 }
 
 static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::AppThread",
@@ -21,7 +21,7 @@ VALUE onc_rb_app_thread_new(void) { return TypedData_Wrap_Struct(app_thread_clas
 
 static void *wait_for_work(void *thread) { return onc_app_thread_wait(thread) ? NULL : thread; }
 
-static void interrupt(void *thread) { onc_app_thread_interrupt(thread); }
+static void interrupt(void *waiter) { onc_waiter_interrupt(waiter); }
 
 static onc_time gc_clock(void) {
   static ID total_time;
@@ -40,8 +40,8 @@ static onc_time let_others_run(onc_app_thread *thread, onc_time before) {
 /* Interrupts are delivered only while the thread holds no request, so none is lost with its thread. */
 static VALUE app_thread_next(VALUE self) {
   onc_app_thread *thread = rb_check_typeddata(self, &type);
-  if (!thread || onc_context_inherited_by_fork(thread->dispatcher->context)) return Qnil;
-  onc_rb_set_own_thread(thread);
+  if (!thread || onc_context_inherited_by_fork(thread->waiter.dispatcher->context)) return Qnil;
+  onc_rb_set_own_waiter(&thread->waiter);
 
   onc_time gc = gc_clock();
   onc_time now = onc_now();
@@ -57,7 +57,7 @@ static VALUE app_thread_next(VALUE self) {
       DATA_PTR(wrapper) = onc_exchange_retain(exchange);
       return wrapper;
     }
-    bool dismissed = rb_thread_call_without_gvl2(wait_for_work, thread, interrupt, thread) != NULL;
+    bool dismissed = rb_thread_call_without_gvl2(wait_for_work, thread, interrupt, &thread->waiter) != NULL;
     if (dismissed) return Qnil;
     rb_thread_check_ints();
     gc = gc_clock();
@@ -69,7 +69,7 @@ static VALUE app_thread_next(VALUE self) {
 static VALUE app_thread_leave(VALUE self) {
   onc_app_thread *thread = rb_check_typeddata(self, &type);
   DATA_PTR(self) = NULL;
-  if (thread == onc_rb_own_thread()) onc_rb_set_own_thread(NULL);
+  if (thread == onc_rb_own_thread()) onc_rb_set_own_waiter(NULL);
   if (thread) free_app_thread(thread);
   return Qnil;
 }
@@ -81,7 +81,7 @@ static VALUE app_thread_timing(VALUE class) {
   if (!thread || !onc_app_thread_timing(thread, gc_clock(), &timing)) return Qnil;
   VALUE gvl[ONC_GVL_STATES];
   for (int state = 0; state < ONC_GVL_STATES; state++)
-    gvl[state] = thread->dispatcher->context->settings.sees_gvl ? onc_rb_seconds(timing.gvl[state]) : Qnil;
+    gvl[state] = thread->waiter.dispatcher->context->settings.sees_gvl ? onc_rb_seconds(timing.gvl[state]) : Qnil;
   return rb_ary_new_from_args(6, onc_rb_seconds(timing.queue), gvl[ONC_GVL_RUNNING], gvl[ONC_GVL_IDLE],
                               gvl[ONC_GVL_STALLED], onc_rb_seconds(timing.cpu), onc_rb_seconds(timing.gc));
 }

@@ -11,18 +11,23 @@
 void onc_rb_define_shared_state(VALUE native);
 void onc_rb_define_engine(VALUE native);
 void onc_rb_define_app_thread(VALUE native);
+void onc_rb_define_helper(VALUE native);
 void onc_rb_define_tls(VALUE native);
 void onc_rb_define_exchange(VALUE native);
 void onc_rb_prepare_env(void);
 
 /* Starts watching the GVL, and turns off in the settings what this Ruby cannot do. */
 void onc_rb_hook_gvl(onc_settings *settings);
-/* The calling thread's place in the pool, or NULL. */
+/* Makes this the one that background threads give way to. It is borrowed until `forget`. */
+void onc_rb_schedule_background(onc_dispatcher *dispatcher);
+void onc_rb_forget_dispatcher(const onc_dispatcher *dispatcher);
+/* The calling thread's, or NULL. */
 onc_app_thread *onc_rb_own_thread(void);
-void onc_rb_set_own_thread(onc_app_thread *thread);
-/* What those two keep, where a Thread is not one native thread. The first needs no GVL. */
-onc_app_thread *onc_rb_app_thread_of(VALUE thread);
-void onc_rb_map_thread(VALUE thread, onc_app_thread *app_thread);
+onc_waiter *onc_rb_own_waiter(void);
+void onc_rb_set_own_waiter(onc_waiter *waiter);
+/* What those keep, where a Thread is not one native thread. The first needs no GVL. */
+onc_waiter *onc_rb_waiter_of(VALUE thread);
+void onc_rb_map_thread(VALUE thread, onc_waiter *waiter);
 
 /* Reads an Oncilla::Config::Settings. Its strings borrow from the String that this returns. */
 VALUE onc_rb_read_settings(VALUE source, onc_settings *settings);
@@ -34,8 +39,7 @@ int onc_rb_slot_index(VALUE slot);
 /* NULL for nil. */
 onc_tls_context *onc_rb_tls_get(VALUE self);
 
-/* Wrappers are made empty and filled afterwards, so that running out of memory cannot orphan what they hold.
- */
+/* Wrappers are made empty and filled afterwards, so that running out of memory cannot orphan what they hold. */
 VALUE onc_rb_app_thread_new(void);
 VALUE onc_rb_exchange_new(void);
 /* Raises unless the caller may write the response now. Ask again after anything that can run Ruby code. */

@@ -5,7 +5,9 @@
 
 static void free_engine(void *data) {
   onc_engine *engine = data;
-  if (!onc_context_inherited_by_fork(engine->context)) onc_engine_destroy(engine);
+  if (onc_context_inherited_by_fork(engine->context)) return;
+  onc_rb_forget_dispatcher(onc_engine_dispatcher(engine));
+  onc_engine_destroy(engine);
 }
 
 static const rb_data_type_t type = {.wrap_struct_name = "Oncilla::Native::Engine",
@@ -42,6 +44,7 @@ static VALUE engine_listen(VALUE self, VALUE fd, VALUE tls, VALUE exclusive, VAL
 
 static VALUE engine_start(VALUE self) {
   if (engine_of(self) && !onc_engine_start(engine_of(self))) rb_sys_fail("starting the I/O thread");
+  if (dispatcher_of(self)) onc_rb_schedule_background(dispatcher_of(self));
   return Qnil;
 }
 
@@ -90,6 +93,18 @@ static VALUE engine_running(VALUE self) {
   running_list list = {ALLOC_N(onc_exchange *, room), 0};
   list.count = onc_dispatcher_list_running(dispatcher, list.exchanges, room);
   return rb_ensure(describe_running, (VALUE)&list, release_running, (VALUE)&list);
+}
+
+static VALUE engine_routes(VALUE self) {
+  onc_route_row rows[ONC_LISTED_ROUTES] = {0};
+  if (engine_of(self)) onc_route_stats_read(&engine_of(self)->context->routes, rows);
+  VALUE routes = rb_ary_new();
+  for (const onc_route_row *row = rows; row < rows + ONC_LISTED_ROUTES; row++) {
+    if (row->requests < 0.5) continue;
+    rb_ary_push(routes, rb_ary_new_from_args(4, onc_rb_binary((onc_slice){row->name, row->name_len}), DBL2NUM(row->requests),
+                                             DBL2NUM(row->expected), DBL2NUM(row->held_back)));
+  }
+  return routes;
 }
 
 static VALUE engine_reserve_thread(VALUE self) {
@@ -143,6 +158,7 @@ void onc_rb_define_engine(VALUE native) {
   rb_define_method(class, "log_to", engine_log_to, 1);
   rb_define_method(class, "log_gvl_to", engine_log_gvl_to, 1);
   rb_define_method(class, "running", engine_running, 0);
+  rb_define_method(class, "routes", engine_routes, 0);
   rb_define_method(class, "reserve_thread", engine_reserve_thread, 0);
   rb_define_method(class, "resize", engine_resize, 2);
   rb_define_method(class, "retire", engine_retire, 0);

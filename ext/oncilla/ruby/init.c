@@ -16,6 +16,7 @@ void Init_oncilla(void) {
   onc_rb_define_shared_state(native);
   onc_rb_define_engine(native);
   onc_rb_define_app_thread(native);
+  onc_rb_define_helper(native);
   onc_rb_define_tls(native);
   onc_rb_define_exchange(native);
 }

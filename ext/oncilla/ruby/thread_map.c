@@ -1,4 +1,4 @@
-/* Which onc_app_thread each Ruby thread is, for a reader without the GVL.
+/* Which waiter each Ruby thread has, for a reader without the GVL.
  *
  * Ruby's thread-specific storage cannot serve, since it is reached through the Thread object. Compaction
  * locks pages of the heap, and a thread that touches one without the GVL repairs it beside the running
@@ -10,7 +10,7 @@
 /* Written with the GVL. An entry is reused and never freed, so readers need no lock. */
 typedef struct entry {
   _Atomic VALUE thread; /* Qfalse while it is unused. */
-  onc_app_thread *_Atomic app_thread;
+  onc_waiter *_Atomic waiter;
   struct entry *next;
 } entry;
 
@@ -29,17 +29,17 @@ static entry *add_entry(entry *_Atomic *bucket) {
   return added;
 }
 
-onc_app_thread *onc_rb_app_thread_of(VALUE thread) {
+onc_waiter *onc_rb_waiter_of(VALUE thread) {
   const entry *found = find(buckets[thread % BUCKETS], thread);
-  return found ? found->app_thread : NULL;
+  return found ? found->waiter : NULL;
 }
 
-void onc_rb_map_thread(VALUE thread, onc_app_thread *app_thread) {
-  if (onc_rb_app_thread_of(thread) == app_thread) return;
+void onc_rb_map_thread(VALUE thread, onc_waiter *waiter) {
+  if (onc_rb_waiter_of(thread) == waiter) return;
   entry *_Atomic *bucket = &buckets[thread % BUCKETS];
   entry *own = find(*bucket, thread);
   if (!own) own = find(*bucket, Qfalse);
   if (!own) own = add_entry(bucket);
-  own->app_thread = app_thread;
-  own->thread = app_thread ? thread : Qfalse;
+  own->waiter = waiter;
+  own->thread = waiter ? thread : Qfalse;
 }

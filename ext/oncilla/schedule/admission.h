@@ -1,4 +1,4 @@
-/* Admission: a job starts when no quick job holds or wants the GVL.
+/* Admission: a job starts when it comes before all that hold or want the GVL.
  *
  * A thread passes three points. It is woken when admission is not closed, approaches until a release of the
  * GVL has proved more than brief, and is admitted once it has the GVL, if admission is open still.
@@ -15,7 +15,7 @@ onc_pool_thread *onc_admission_wake_one(onc_pool *pool, onc_time now);
 /* For a thread on its way, without the GVL. Returns when to ask again; `now` or earlier means: take the GVL.
  * ONC_NEVER means that the thread is idle again. */
 onc_time onc_admission_approach(onc_pool *pool, onc_pool_thread *thread, onc_time now);
-/* For a thread with the GVL and no job. Gives it the oldest job, or makes it idle and returns NULL. */
+/* For a thread with the GVL and no job. Gives it the next job, or makes it idle and returns NULL. */
 onc_job *onc_admission_admit(onc_pool *pool, onc_pool_thread *thread, onc_time now);
 /* When `wake_one` should be called again even if nothing happens. */
 onc_time onc_admission_deadline(const onc_pool *pool, onc_time now);

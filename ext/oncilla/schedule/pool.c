@@ -11,7 +11,15 @@ void onc_pool_init(onc_pool *pool, const onc_policy *policy) {
   onc_link_init(&pool->health_queue);
   onc_link_init(&pool->contenders);
   onc_link_init(&pool->queue);
+  onc_link_init(&pool->by_due);
+  onc_pool_thread_init(&pool->background);
   for (int state = 0; state < ONC_THREAD_STATES; state++) onc_link_init(&pool->by_state[state]);
+}
+
+static void insert_by_due(onc_pool *pool, onc_job *job) {
+  onc_link *place = pool->by_due.prev;
+  while (place != &pool->by_due && ONC_OWNER(place, onc_job, due_link)->due > job->due) place = place->prev;
+  onc_link_after(place, &job->due_link);
 }
 
 void onc_pool_enqueue(onc_pool *pool, onc_job *job) {
@@ -20,12 +28,16 @@ void onc_pool_enqueue(onc_pool *pool, onc_job *job) {
   onc_link_after(place, &job->link);
   pool->queued++;
   pool->health_queued += job->health;
-  if (!job->health) pool->blocked_since = onc_sooner(pool->blocked_since, job->arrived);
+  job->due = onc_job_due_by_cost(job, &pool->policy, 0);
+  if (job->health) return;
+  insert_by_due(pool, job);
+  pool->blocked_since = onc_sooner(pool->blocked_since, job->arrived);
 }
 
 bool onc_pool_withdraw(onc_pool *pool, onc_job *job) {
   if (!onc_linked(&job->link)) return false;
   onc_unlink(&job->link);
+  if (!job->health) onc_unlink(&job->due_link);
   pool->queued--;
   pool->health_queued -= job->health;
   return true;
@@ -42,9 +54,14 @@ static void enter(onc_pool *pool, onc_pool_thread *thread, onc_pool_thread_state
   pool->count[state]++;
 }
 
-void onc_pool_join(onc_pool *pool, onc_pool_thread *thread) {
-  *thread = (onc_pool_thread){0};
+void onc_pool_thread_init(onc_pool_thread *thread) {
+  *thread = (onc_pool_thread){.times.state = ONC_GVL_IDLE};
   onc_link_init(&thread->contender_link);
+}
+
+void onc_pool_join(onc_pool *pool, onc_pool_thread *thread) {
+  onc_pool_thread_init(thread);
+  thread->member = true;
   enter(pool, thread, ONC_THREAD_STARTING);
   pool->threads++;
 }
@@ -95,55 +112,116 @@ void onc_pool_expire_wakeups(onc_pool *pool) {
   miss(pool, ONC_THREAD_WAKING);
 }
 
-static void contend(onc_pool *pool, onc_pool_thread *thread) {
-  onc_link *place = pool->contenders.prev;
-  while (place != &pool->contenders && onc_contender(place)->job->started > thread->job->started)
-    place = place->prev;
-  onc_link_after(place, &thread->contender_link);
-  pool->contending++;
-}
-
-static void cease_contending(onc_pool *pool, onc_pool_thread *thread) {
-  if (onc_linked(&thread->contender_link)) pool->contending--;
-  onc_unlink(&thread->contender_link);
+void onc_pool_set_contending(onc_pool *pool, onc_pool_thread *thread, bool contends) {
+  if (contends == onc_linked(&thread->contender_link)) return;
+  if (contends) {
+    onc_list_append(&pool->contenders, &thread->contender_link);
+    pool->contending++;
+  } else {
+    onc_unlink(&thread->contender_link);
+    pool->contending--;
+  }
 }
 
 static void hold(onc_pool *pool, onc_pool_thread *thread, bool holds) {
   if (!holds && pool->holder != thread) return;
   pool->holder = holds ? thread : NULL;
   pool->yield_requested = 0;
+  if (holds) pool->released = 0;
+}
+
+/* A job runs while either of its threads does, and is idle only while both are. */
+static void set_gvl_state(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state state, onc_time now) {
+  onc_gvl_times_enter(&thread->times, state, now);
+  hold(pool, thread, state == ONC_GVL_RUNNING);
+  if (!thread->job) return;
+  onc_pool_set_contending(pool, thread, state != ONC_GVL_IDLE);
+  if (thread->partner && thread->partner->times.state < state) state = thread->partner->times.state;
+  onc_gvl_times_enter(&thread->job->times, state, now);
+}
+
+static void assign(onc_pool *pool, onc_pool_thread *thread, onc_job *job, onc_time now) {
+  thread->job = job;
+  thread->times = (onc_gvl_times){.since = now};
+  thread->aside = (onc_aside){0};
+  thread->may_hold_lock = false;
+  set_gvl_state(pool, thread, ONC_GVL_RUNNING, now);
+}
+
+static void overtake_older(onc_pool *pool, const onc_job *job, onc_time now) {
+  for (onc_link *link = job->link.prev; link != &pool->queue; link = link->prev) {
+    onc_job *older = ONC_OWNER(link, onc_job, link);
+    if (older->overtaken) break;
+    older->overtaken = now;
+  }
 }
 
 onc_job *onc_pool_start(onc_pool *pool, onc_pool_thread *thread, onc_job *job, onc_time now) {
+  if (!job->health) overtake_older(pool, job, now);
   onc_pool_withdraw(pool, job);
   pool->health_running += job->health;
   if (!job->health) onc_pool_relieve(pool);
-  thread->job = job;
   job->started = now;
-  job->times = (onc_gvl_times){.state = ONC_GVL_RUNNING, .since = now};
-  thread->aside = (onc_aside){0};
+  job->held_back = job->overtaken ? now - job->overtaken : 0;
+  job->times = (onc_gvl_times){.since = now};
   move(pool, thread, ONC_THREAD_BUSY);
-  contend(pool, thread);
-  hold(pool, thread, true);
+  assign(pool, thread, job, now);
   return job;
 }
 
+void onc_pool_attach(onc_pool *pool, onc_pool_thread *helper, onc_pool_thread *owner, onc_time now) {
+  if (!owner->job || owner->partner) return;
+  onc_pool_observe(pool, &pool->background, ONC_GVL_IDLE, now);
+  owner->partner = helper;
+  helper->partner = owner;
+  assign(pool, helper, owner->job, now);
+}
+
+/* One that is parked stays so, as a thread of the background. */
+void onc_pool_detach(onc_pool *pool, onc_pool_thread *helper, onc_time now) {
+  if (!helper->job) return;
+  bool runs = pool->holder == helper;
+  set_gvl_state(pool, helper, ONC_GVL_IDLE, now);
+  onc_pool_set_contending(pool, helper, helper->aside.parked);
+  helper->partner->partner = NULL;
+  helper->partner = NULL;
+  helper->job = NULL;
+  if (runs) onc_pool_observe(pool, helper, ONC_GVL_RUNNING, now);
+}
+
+void onc_pool_note_lock_wait(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
+  onc_job *job = thread->job, *other = pool->holder ? pool->holder->job : NULL;
+  if (!job || !other || other == job || job->times.state != ONC_GVL_IDLE) return;
+  onc_time busy = onc_job_held(other, now) + onc_gvl_times_spent(&other->times, ONC_GVL_STALLED, now);
+  onc_time stalled = onc_sooner(onc_later(now - job->times.since, 0), busy);
+  job->times.spent[ONC_GVL_STALLED] += stalled;
+  job->times.since += stalled;
+}
+
+/* Other Ractors report too, and do not hold this GVL. */
+static void observe_background(onc_pool *pool, bool runs, onc_time now) {
+  onc_pool_thread *background = &pool->background;
+  if (runs ? pool->holder != NULL : pool->holder != background) return;
+  background->may_hold_lock = true;
+  if (pool->policy.step_aside) set_gvl_state(pool, background, runs ? ONC_GVL_RUNNING : ONC_GVL_IDLE, now);
+}
+
 void onc_pool_observe(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state state, onc_time now) {
-  if (!thread->job) return;
-  onc_gvl_times *times = &thread->job->times;
+  if (!thread->job) {
+    if (!thread->member) observe_background(pool, state == ONC_GVL_RUNNING, now);
+    return;
+  }
+  const onc_gvl_times *times = &thread->times;
   if (thread->aside.parked) state = ONC_GVL_STALLED;
   if (state == times->state) return;
 
   if (state == ONC_GVL_IDLE) {
-    cease_contending(pool, thread);
-    pool->last_release = now;
-    if (onc_pool_quick_for(pool, thread, now) > 0) pool->last_quick_release = now;
+    thread->may_hold_lock = true;
+    pool->released = now;
   } else if (times->state == ONC_GVL_IDLE) {
-    contend(pool, thread);
     pool->brief_releases = pool->brief_releases << 1 | (now - times->since < ONC_BRIEF_RELEASE);
   }
-  hold(pool, thread, state == ONC_GVL_RUNNING);
-  onc_gvl_times_enter(times, state, now);
+  set_gvl_state(pool, thread, state, now);
 }
 
 void onc_pool_mark_io_bound(onc_pool *pool, onc_pool_thread *thread) {
@@ -154,12 +232,11 @@ void onc_pool_mark_io_bound(onc_pool *pool, onc_pool_thread *thread) {
   pool->io_bound++;
 }
 
-static void learn(onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
-  onc_time held = thread->job->times.spent[ONC_GVL_RUNNING];
+static void note_end(onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
   if (!thread->job->health) {
-    onc_median_add(&pool->usual, held);
     pool->blocked_since = onc_list_empty(&pool->queue) ? ONC_NEVER : now;
   } else if (thread == pool->priority_check) {
+    onc_time held = onc_job_held(thread->job, now);
     pool->priority_check = NULL;
     pool->next_priority_check =
         now + onc_sooner(onc_later(PRIORITY_PAUSE_FACTOR * held, LEAST_PRIORITY_PAUSE), MOST_PRIORITY_PAUSE);
@@ -169,31 +246,16 @@ static void learn(onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
 onc_job *onc_pool_finish(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
   onc_job *job = thread->job;
   if (!job) return NULL;
-  onc_gvl_times_enter(&job->times, ONC_GVL_IDLE, now);
+  if (thread->partner) onc_pool_detach(pool, thread->partner, now);
+  set_gvl_state(pool, thread, ONC_GVL_IDLE, now);
   job->ended = now;
-  learn(pool, thread, now);
+  note_end(pool, thread, now);
   pool->health_running -= job->health;
   pool->io_bound -= job->io_bound;
-  cease_contending(pool, thread);
-  hold(pool, thread, false);
-  pool->last_release = pool->last_quick_release = 0;
+  pool->released = 0;
   thread->job = NULL;
   move(pool, thread, ONC_THREAD_WAKING);
   return job;
-}
-
-onc_time onc_pool_quick_for(const onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
-  if (!pool->policy.step_aside) return ONC_NEVER;
-  onc_time most =
-      onc_later(onc_pool_unusual(pool, pool->policy.long_request_after), thread->aside.turn_until);
-  return most - onc_gvl_times_spent(&thread->job->times, ONC_GVL_RUNNING, now);
-}
-
-/* From the youngest, which is the likeliest to be quick. */
-bool onc_pool_quick_contends(const onc_pool *pool, onc_time now) {
-  for (const onc_link *link = pool->contenders.prev; link != &pool->contenders; link = link->prev)
-    if (onc_pool_quick_for(pool, onc_contender(link), now) > 0) return true;
-  return false;
 }
 
 /* Among themselves, health checks take their turn like any jobs. */

@@ -1,6 +1,6 @@
-/* Which requests wait, which threads there are, and what each is doing with the GVL. admission.h and
- * step_aside.h decide from it. All of this folder is a pure function of events and a clock: the caller brings
- * the lock and the threads.
+/* Which requests wait, which threads there are, and what each is doing with the GVL. order.h, admission.h and
+ * step_aside.h decide from it. All of this folder is a pure function of events and a clock: the caller brings the lock
+ * and the threads.
  *
  *   join --> STARTING --arrive--> WAKING --start--> BUSY --finish--> WAKING
  *                                   ^   |
@@ -17,38 +17,19 @@
 #ifndef ONC_SCHEDULE_POOL_H
 #define ONC_SCHEDULE_POOL_H
 
-#include "base/list.h"
-#include "schedule/gvl_times.h"
-#include "schedule/median.h"
+#include "schedule/job.h"
 
 /* A release of the GVL that ends sooner, such as for a log line, is no wait for I/O. */
 #define ONC_BRIEF_RELEASE (200 * ONC_MICROSECOND)
 
-/* docs/settings.md explains each. */
-typedef struct {
-  size_t min_threads, max_threads, max_io_threads;
-  bool gvl_admission, step_aside;
-  bool health_checks; /* Some jobs are. */
-  onc_time forced_admission_after, long_request_after, step_aside_limit, long_request_turn;
-} onc_policy;
-
-typedef struct {
-  onc_link link; /* In a queue, or in no list. */
-  bool health;
-  bool io_bound;                    /* The app says so, and it takes no place under the ceiling. */
-  onc_time arrived, started, ended; /* Zero until then. */
-  onc_gvl_times times;              /* From its start. */
-} onc_job;
-
-/* What a long job has been through. */
+/* How a thread stands with its turns. */
 typedef struct {
   bool parked;
-  bool discounted;
   onc_time reviewed;   /* When `waited` was last brought up to date. */
   onc_time waited;     /* Aside, towards its next turn. */
-  onc_time turn_from;  /* The GVL time from which that turn counts. */
-  onc_time turn_until; /* The GVL time up to which it passes for a quick job. */
-  onc_time wakes;      /* When its thread next looks by itself. */
+  onc_time charged;    /* The GVL time up to which that has paid. */
+  onc_time turn_until; /* The GVL time up to which it counts as quick. */
+  onc_time wakes;      /* When it next looks by itself. */
 } onc_aside;
 
 typedef enum {
@@ -60,40 +41,47 @@ typedef enum {
   ONC_THREAD_STATES
 } onc_pool_thread_state;
 
-/* An app thread. */
-typedef struct {
+/* An app thread, another that helps with its job, or one of the background, which has no job. */
+typedef struct onc_pool_thread {
+  /* Of an app thread. */
+  bool member;
   onc_link link;
   onc_pool_thread_state state;
   bool missed; /* At the last `expire_wakeups`, and ever since. */
+
   onc_job *job;
+  struct onc_pool_thread *partner; /* The other thread of its job, or NULL. */
   onc_link contender_link;
+  onc_gvl_times times;
+  bool may_hold_lock; /* So it should run a moment, from when it gets the GVL, before it is parked. */
   onc_aside aside;
 } onc_pool_thread;
 
 typedef struct {
   onc_policy policy;
   onc_link queue, health_queue; /* Oldest first. */
+  onc_link by_due;              /* The jobs of `queue`, earliest due first. */
   size_t queued, health_queued; /* The first counts both. */
   size_t health_running;
   size_t io_bound;
-  onc_pool_thread
-      *priority_check; /* Its health check has gone ahead of the other jobs, and takes no place of theirs. */
+  /* Its health check has gone ahead of the other jobs, and takes no place of theirs. */
+  onc_pool_thread *priority_check;
   onc_time next_priority_check;
-  onc_time
-      blocked_since; /* Since when jobs have waited and none has ended, or ONC_NEVER. Health checks aside. */
+  /* Since when jobs have waited and none has ended, or ONC_NEVER. Health checks aside. */
+  onc_time blocked_since;
   onc_link by_state[ONC_THREAD_STATES]; /* In the order in which they entered the state. */
   size_t count[ONC_THREAD_STATES], threads;
 
-  onc_link contenders; /* The threads whose jobs hold or want the GVL, oldest job first. */
+  onc_link contenders; /* The threads that hold or want the GVL for a job, and all that are parked. */
   size_t contending, parked;
-  onc_pool_thread *holder; /* NULL while no job has the GVL. */
-  onc_median usual;        /* GVL time per job. */
+  onc_pool_thread background; /* Stands for whichever thread holds the GVL for no job. */
+  onc_pool_thread *holder;    /* Or NULL. */
 
   onc_time last_start;
-  onc_time last_release, last_quick_release; /* Zero once a job has finished since. */
-  uint64_t brief_releases;                   /* A bit for each recent release. */
-  bool granted;                              /* The next job may start whatever happens now. */
-  onc_time yield_requested;                  /* When the holder was last asked to step aside, or zero. */
+  onc_time released;        /* When a job began to wait, or zero if the GVL has been taken since. */
+  uint64_t brief_releases;  /* A bit for each recent release. */
+  bool granted;             /* The next job may start whatever happens now. */
+  onc_time yield_requested; /* When the holder was last asked to step aside, or zero. */
 } onc_pool;
 
 void onc_pool_init(onc_pool *pool, const onc_policy *policy);
@@ -121,21 +109,26 @@ void onc_pool_arrive(onc_pool *pool, onc_pool_thread *thread);
 void onc_pool_expire_wakeups(onc_pool *pool);
 /* Gives a queued job to a thread that has the GVL. */
 onc_job *onc_pool_start(onc_pool *pool, onc_pool_thread *thread, onc_job *job, onc_time now);
-/* Reports what a thread is doing with the GVL. Ignored for one without a job. */
+/* For any other thread, before its first use. */
+void onc_pool_thread_init(onc_pool_thread *thread);
+/* Lets a thread that has the GVL work on the job of `owner`, unless another does. */
+void onc_pool_attach(onc_pool *pool, onc_pool_thread *helper, onc_pool_thread *owner, onc_time now);
+/* Ends that, as the end of the job does. */
+void onc_pool_detach(onc_pool *pool, onc_pool_thread *helper, onc_time now);
+void onc_pool_set_contending(onc_pool *pool, onc_pool_thread *thread, bool contends);
+/* Says that the holder has just ended this thread's wait, as by unlocking. So far as the holder was not in I/O itself,
+ * that was a wait for the GVL. */
+void onc_pool_note_lock_wait(onc_pool *pool, onc_pool_thread *thread, onc_time now);
+/* Reports what a thread is doing with the GVL. Ignored for an app thread without a job. */
 void onc_pool_observe(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state state, onc_time now);
 /* Does nothing once `max_io_threads` jobs are marked. */
 void onc_pool_mark_io_bound(onc_pool *pool, onc_pool_thread *thread);
 /* Returns the job that the thread had, or NULL. */
 onc_job *onc_pool_finish(onc_pool *pool, onc_pool_thread *thread, onc_time now);
 
-/* `least`, or three times the usual job's GVL time if that is more. */
-static inline onc_time onc_pool_unusual(const onc_pool *pool, onc_time least) {
-  return onc_later(least, 3 * onc_median_get(&pool->usual));
+static inline onc_time onc_thread_held(const onc_pool_thread *thread, onc_time now) {
+  return onc_gvl_times_spent(&thread->times, ONC_GVL_RUNNING, now);
 }
-
-/* How much longer the thread's job may hold the GVL and still count as quick. Zero or less if it is long. */
-onc_time onc_pool_quick_for(const onc_pool *pool, const onc_pool_thread *thread, onc_time now);
-bool onc_pool_quick_contends(const onc_pool *pool, onc_time now);
 
 static inline onc_pool_thread *onc_contender(const onc_link *link) {
   return ONC_OWNER(link, onc_pool_thread, contender_link);
@@ -155,10 +148,13 @@ static inline bool onc_pool_has_health_thread(const onc_pool *pool) {
   return pool->policy.health_checks && pool->policy.max_threads > 1;
 }
 
-static inline bool onc_pool_full(const onc_pool *pool) {
+/* How many jobs count against the ceiling. */
+static inline size_t onc_pool_occupied(const onc_pool *pool) {
   bool beyond = pool->priority_check && onc_pool_has_health_thread(pool);
-  return pool->count[ONC_THREAD_BUSY] - beyond - pool->io_bound >= pool->policy.max_threads;
+  return pool->count[ONC_THREAD_BUSY] - beyond - pool->io_bound;
 }
+
+static inline bool onc_pool_full(const onc_pool *pool) { return onc_pool_occupied(pool) >= pool->policy.max_threads; }
 
 /* Whether a job waits for nothing but admission. */
 static inline bool onc_pool_awaits_admission(const onc_pool *pool) {

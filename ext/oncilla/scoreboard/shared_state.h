@@ -11,13 +11,14 @@
 #include <stddef.h>
 
 #include "base/histogram.h"
+#include "schedule/costs.h"
 #include "schedule/gvl_times.h"
 
 /* Covers the scoreboard and the hand-off message. Both cross exec into other releases: raise it with any
  * change but a new field in what was padding, which the others leave at zero. */
 #define ONC_SHARED_VERSION 3
 /* Workers of several generations can be alive at once. Slots that are never used cost no memory. */
-#define ONC_SLOTS 4096
+#define ONC_SLOTS 3584
 
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics must work between processes");
 
@@ -83,11 +84,13 @@ typedef struct {
   onc_counter replacements[ONC_REPLACEMENTS];
   onc_slot prober; /* For the engine that answers probes, which is no worker. */
   onc_slot slots[ONC_SLOTS];
+  onc_costs costs;
+  char unused[96 * 1024];
 } onc_scoreboard;
 
 _Static_assert(offsetof(onc_scoreboard, prober) == 64 && sizeof(onc_slot) == 704 &&
                    offsetof(onc_slot, gauges) == 72 && offsetof(onc_slot, totals) == 120 &&
-                   offsetof(onc_totals, dropped) == 544,
+                   offsetof(onc_totals, dropped) == 544 && sizeof(onc_scoreboard) == 2884352,
                "other releases read this: see ONC_SHARED_VERSION");
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare

@@ -6,16 +6,10 @@
 #include "exchange/accounting.h"
 #include "exchange/response_writer.h"
 #include "schedule/admission.h"
-#include "schedule/step_aside.h"
 
 #define CPU_CLOCK_TOLERANCE (100 * ONC_MICROSECOND)
 
-static onc_dispatcher *lock(onc_app_thread *thread) { return onc_dispatcher_lock(thread->dispatcher); }
-
-static void decide_and_unlock(onc_dispatcher *dispatcher, onc_time now) {
-  onc_dispatcher_decide(dispatcher, now);
-  onc_dispatcher_unlock(dispatcher);
-}
+static onc_dispatcher *lock(onc_app_thread *thread) { return onc_dispatcher_lock(thread->waiter.dispatcher); }
 
 static onc_pool_thread *in_pool(onc_app_thread *thread) { return &thread->waiter.thread; }
 
@@ -34,33 +28,30 @@ onc_app_thread *onc_app_thread_create(onc_dispatcher *dispatcher) {
   onc_app_thread *thread =
       !dispatcher->stopped && onc_pool_needs_thread(&dispatcher->pool) ? calloc(1, sizeof *thread) : NULL;
   if (thread) {
-    thread->dispatcher = onc_dispatcher_retain(dispatcher);
+    onc_waiter_init(&thread->waiter, dispatcher);
     thread->number = ++dispatcher->threads_created;
     thread->idle_since = now;
-    onc_cond_init(&thread->waiter.wake);
     onc_pool_join(&dispatcher->pool, in_pool(thread));
   }
-  decide_and_unlock(dispatcher, now);
+  onc_dispatcher_decide_and_unlock(dispatcher, now);
   return thread;
 }
 
 void onc_app_thread_destroy(onc_app_thread *thread) {
-  /* It was killed with a request in hand. A response that has begun may be another thread's by now.
-   */
+  /* It was killed with a request in hand. A response that has begun may be another thread's by now. */
   onc_exchange *unanswered = onc_exchange_of(in_pool(thread)->job);
   if (unanswered && !unanswered->writer.busy && !unanswered->writer.committed) onc_writer_abort(unanswered);
   onc_time now = onc_now();
   onc_app_thread_finish(thread, now, thread->gc_mark);
   onc_dispatcher *dispatcher = lock(thread);
   dismiss(dispatcher, thread);
-  decide_and_unlock(dispatcher, now);
-  pthread_cond_destroy(&thread->waiter.wake);
-  onc_dispatcher_release(dispatcher);
+  onc_dispatcher_decide_and_unlock(dispatcher, now);
+  onc_waiter_destroy(&thread->waiter);
   free(thread);
 }
 
 bool onc_app_thread_has_work(onc_app_thread *thread) {
-  return onc_slot_backlogged(thread->dispatcher->context->slot);
+  return onc_slot_backlogged(thread->waiter.dispatcher->context->slot);
 }
 
 static void begin(const onc_app_thread *thread, onc_exchange *exchange) {
@@ -69,7 +60,7 @@ static void begin(const onc_app_thread *thread, onc_exchange *exchange) {
   atomic_fetch_add_explicit(&exchange->account.parties, 1, memory_order_relaxed);
   exchange->run.thread_number = thread->number;
   exchange->run.queue_at_ceiling +=
-      onc_stopwatch_read(&thread->dispatcher->at_ceiling, exchange->job.started);
+      onc_stopwatch_read(&thread->waiter.dispatcher->at_ceiling, exchange->job.started);
   atomic_store_explicit(&exchange->run.deadline,
                         onc_sooner(exchange->job.started + context->settings.request_timeout, ONC_NEVER),
                         memory_order_relaxed);
@@ -85,7 +76,7 @@ onc_exchange *onc_app_thread_take(onc_app_thread *thread, onc_time now, onc_time
   if (exchange) begin(thread, exchange);
   thread->idle_since = onc_sooner(thread->idle_since, now);
   thread->gc_mark = gc;
-  decide_and_unlock(dispatcher, now);
+  onc_dispatcher_decide_and_unlock(dispatcher, now);
   return exchange;
 }
 
@@ -102,7 +93,7 @@ static onc_time stay_idle(onc_dispatcher *dispatcher, onc_app_thread *thread, on
 bool onc_app_thread_wait(onc_app_thread *thread) {
   onc_dispatcher *dispatcher = lock(thread);
   onc_pool_thread *own = in_pool(thread);
-  while (!dispatcher->stopped && !thread->dismissed && !thread->interrupted) {
+  while (!dispatcher->stopped && !thread->dismissed && !thread->waiter.interrupted) {
     onc_time now = onc_now();
     onc_time until = ONC_NEVER;
     if (own->state != ONC_THREAD_IDLE) {
@@ -116,7 +107,7 @@ bool onc_app_thread_wait(onc_app_thread *thread) {
     if (!thread->dismissed) onc_cond_wait_until(&thread->waiter.wake, &dispatcher->lock, until);
   }
   if (dispatcher->stopped) dismiss(dispatcher, thread);
-  thread->interrupted = false;
+  thread->waiter.interrupted = false;
   bool stays = !thread->dismissed;
   onc_dispatcher_unlock(dispatcher);
   return stays;
@@ -124,11 +115,13 @@ bool onc_app_thread_wait(onc_app_thread *thread) {
 
 static onc_time cpu_clock(void) { return onc_read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
-/* Under M:N threading the CPU clock is not the Ruby thread's own, hence the bounds. */
+/* Under M:N threading the CPU clock is not the Ruby thread's own, hence the bounds. A helper's GVL time stands for its
+ * CPU time. */
 static onc_timing measure(const onc_app_thread *thread, const onc_job *job, onc_time now, onc_time cpu,
                           onc_time gc) {
+  onc_time helped = onc_job_held(job, now) - onc_thread_held(&thread->waiter.thread, now);
   onc_timing timing = {.queue = onc_later(job->started - job->arrived, 0),
-                       .cpu = onc_later(onc_sooner(cpu - thread->cpu_mark, now - job->started), 0),
+                       .cpu = onc_later(onc_sooner(cpu - thread->cpu_mark + helped, now - job->started), 0),
                        .gc = onc_later(gc - thread->gc_mark, 0)};
   for (int state = 0; state < ONC_GVL_STATES; state++)
     timing.gvl[state] = onc_gvl_times_spent(&job->times, (onc_gvl_state)state, now);
@@ -147,7 +140,7 @@ bool onc_app_thread_timing(onc_app_thread *thread, onc_time gc, onc_timing *timi
 void onc_app_thread_mark_io_bound(onc_app_thread *thread) {
   onc_dispatcher *dispatcher = lock(thread);
   onc_pool_mark_io_bound(&dispatcher->pool, in_pool(thread));
-  decide_and_unlock(dispatcher, onc_now());
+  onc_dispatcher_decide_and_unlock(dispatcher, onc_now());
 }
 
 /* Only this thread changes which job it has. */
@@ -186,55 +179,4 @@ bool onc_app_thread_finish(onc_app_thread *thread, onc_time now, onc_time gc) {
     onc_exchange_release(finished);
   }
   return others_wait;
-}
-
-void onc_app_thread_observe(onc_app_thread *thread, onc_gvl_state state) {
-  onc_dispatcher *dispatcher = lock(thread);
-  if (in_pool(thread)->job) {
-    onc_time now = onc_now();
-    onc_pool_observe(&dispatcher->pool, in_pool(thread), state, now);
-    onc_dispatcher_decide(dispatcher, now);
-  }
-  onc_dispatcher_unlock(dispatcher);
-}
-
-bool onc_app_thread_step_aside(onc_app_thread *thread, onc_time gc) {
-  onc_time computed = cpu_clock() - thread->cpu_mark - (gc - thread->gc_mark);
-  onc_dispatcher *dispatcher = lock(thread);
-  onc_time now = onc_now();
-  if (in_pool(thread)->job) onc_aside_discount_pause(&dispatcher->pool, in_pool(thread), computed, now);
-  bool parked = !dispatcher->stopped && !thread->owes_interrupt &&
-                onc_aside_park(&dispatcher->pool, in_pool(thread), now);
-  thread->owes_interrupt = parked;
-  decide_and_unlock(dispatcher, now);
-  return parked;
-}
-
-void onc_app_thread_stay_aside(onc_app_thread *thread) {
-  onc_dispatcher *dispatcher = lock(thread);
-  onc_time now = onc_now();
-  for (; !dispatcher->stopped && !thread->interrupted; now = onc_now()) {
-    onc_time until = onc_aside_review(&dispatcher->pool, in_pool(thread), now);
-    if (until <= now) break;
-    onc_cond_wait_until(&thread->waiter.wake, &dispatcher->lock, until);
-  }
-  thread->owes_interrupt = thread->interrupted;
-  thread->interrupted = false;
-  onc_aside_unpark(&dispatcher->pool, in_pool(thread), now);
-  decide_and_unlock(dispatcher, now);
-}
-
-void onc_app_thread_return(onc_app_thread *thread) {
-  onc_dispatcher *dispatcher = lock(thread);
-  onc_time now = onc_now();
-  onc_aside_unpark(&dispatcher->pool, in_pool(thread), now);
-  onc_pool_observe(&dispatcher->pool, in_pool(thread), ONC_GVL_RUNNING, now);
-  decide_and_unlock(dispatcher, now);
-}
-
-void onc_app_thread_interrupt(onc_app_thread *thread) {
-  onc_dispatcher *dispatcher = lock(thread);
-  thread->interrupted = true;
-  pthread_cond_signal(&thread->waiter.wake);
-  onc_dispatcher_unlock(dispatcher);
 }

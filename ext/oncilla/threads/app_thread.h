@@ -2,23 +2,20 @@
 #ifndef ONC_THREADS_APP_THREAD_H
 #define ONC_THREADS_APP_THREAD_H
 
-#include "threads/dispatcher.h"
+#include "threads/waiter.h"
 
 typedef struct {
-  onc_dispatcher *dispatcher;
+  onc_waiter waiter;
   uint64_t number;
 
   /* Under the dispatcher's lock. */
-  onc_waiter waiter;
   onc_time idle_since;
-  bool interrupted;
   bool dismissed; /* It has left the pool. */
 
   /* The thread's own. */
   onc_time cpu_mark, gc_mark; /* Those clocks when its request started. */
   onc_time cpu_read, cpu_read_at;
   onc_time yields_at;  /* When it next lets other threads have the GVL. */
-  bool owes_interrupt; /* An interrupt has ended its stay aside, and Ruby has yet to deliver that. */
 } onc_app_thread;
 
 /* Whether `create` is worth calling. Takes no lock. */
@@ -27,8 +24,7 @@ bool onc_app_thread_wanted(onc_dispatcher *dispatcher);
 onc_app_thread *onc_app_thread_create(onc_dispatcher *dispatcher);
 void onc_app_thread_destroy(onc_app_thread *thread);
 
-/* The rest is for that thread, except as noted. `gc` is the time that the process has spent in GC.
- */
+/* The rest is for that thread, except as noted. `gc` is the time that the process has spent in GC. */
 
 /* Whether any request waits. Takes no lock. */
 bool onc_app_thread_has_work(onc_app_thread *thread);
@@ -43,17 +39,5 @@ void onc_app_thread_mark_io_bound(onc_app_thread *thread);
 void onc_app_thread_name_route(onc_app_thread *thread, onc_slice route);
 /* Ends its current request. Returns whether to let other requests have the GVL before taking another. */
 bool onc_app_thread_finish(onc_app_thread *thread, onc_time now, onc_time gc);
-
-/* Any thread. Reports what the thread is doing with the GVL. */
-void onc_app_thread_observe(onc_app_thread *thread, onc_gvl_state state);
-/* With the GVL, once asked to yield. If true, call `stay_aside` without the GVL, or not at all, and then
- * `return`.
- */
-bool onc_app_thread_step_aside(onc_app_thread *thread, onc_time gc);
-void onc_app_thread_stay_aside(onc_app_thread *thread);
-void onc_app_thread_return(onc_app_thread *thread);
-
-/* Any thread. Ends the current wait or stay, or the next. */
-void onc_app_thread_interrupt(onc_app_thread *thread);
 
 #endif

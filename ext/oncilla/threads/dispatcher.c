@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "schedule/admission.h"
+#include "schedule/order.h"
 #include "schedule/step_aside.h"
 
 /* Keeps a queue full of unsuitable requests from being walked every millisecond. */
@@ -65,6 +66,11 @@ void onc_dispatcher_decide(onc_dispatcher *dispatcher, onc_time now) {
   if (due < ONC_NEVER) onc_wakeup_set(&dispatcher->context->wakeup, due);
 }
 
+void onc_dispatcher_decide_and_unlock(onc_dispatcher *dispatcher, onc_time now) {
+  onc_dispatcher_decide(dispatcher, now);
+  onc_dispatcher_unlock(dispatcher);
+}
+
 onc_dispatcher *onc_dispatcher_create(onc_context *context) {
   onc_dispatcher *dispatcher = malloc(sizeof *dispatcher);
   if (!dispatcher) return NULL;
@@ -93,6 +99,7 @@ void onc_dispatcher_stop(onc_dispatcher *dispatcher) {
   onc_dispatcher_lock(dispatcher)->stopped = true;
   for (int state = 0; state < ONC_THREAD_STATES; state++)
     ONC_EACH(link, &dispatcher->pool.by_state[state]) wake(ONC_OWNER(link, onc_pool_thread, link));
+  ONC_EACH(link, &dispatcher->pool.contenders) wake(onc_contender(link));
   onc_dispatcher_unlock(dispatcher);
 }
 
@@ -146,7 +153,7 @@ onc_time onc_dispatcher_saturated_time(onc_dispatcher *dispatcher, onc_time now)
 
 onc_obstacle onc_dispatcher_obstacle(onc_dispatcher *dispatcher, onc_time now) {
   const onc_pool *pool = &onc_dispatcher_lock(dispatcher)->pool;
-  bool only_long = pool->contending > 0 && !onc_pool_quick_contends(pool, now);
+  bool only_long = pool->contending > 0 && !onc_order_lead(pool, NULL, now).quick;
   onc_obstacle obstacle = onc_pool_full(pool) ? ONC_CEILING
                           : only_long         ? ONC_LONG_REQUESTS
                                               : ONC_QUICK_REQUESTS;
@@ -178,8 +185,7 @@ void onc_dispatcher_resize(onc_dispatcher *dispatcher, size_t min_threads, size_
   policy->min_threads = min_threads;
   policy->max_threads = max_threads;
   atomic_store(&dispatcher->context->slot->gauges.ceiling, (uint32_t)max_threads);
-  onc_dispatcher_decide(dispatcher, onc_now());
-  onc_dispatcher_unlock(dispatcher);
+  onc_dispatcher_decide_and_unlock(dispatcher, onc_now());
 }
 
 size_t onc_dispatcher_list_running(onc_dispatcher *dispatcher, onc_exchange **exchanges, size_t room) {

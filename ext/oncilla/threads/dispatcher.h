@@ -24,10 +24,15 @@ typedef struct {
   onc_stopwatch at_ceiling; /* Only for want of a thread: the GVL was free. */
 } onc_dispatcher;
 
-/* Where an app thread sleeps. Under the dispatcher's lock. */
+/* Where a thread sleeps. threads/waiter.h has the calls. */
 typedef struct {
+  onc_dispatcher *dispatcher;
+  bool owes_interrupt; /* The thread's own. An interrupt has ended its stay aside, and Ruby has yet to deliver that. */
+
+  /* Under the dispatcher's lock. */
   onc_pool_thread thread;
   pthread_cond_t wake;
+  bool interrupted;
 } onc_waiter;
 
 typedef enum { ONC_QUICK_REQUESTS, ONC_LONG_REQUESTS, ONC_CEILING } onc_obstacle;
@@ -72,6 +77,7 @@ onc_dispatcher *onc_dispatcher_lock(onc_dispatcher *dispatcher);
 void onc_dispatcher_unlock(onc_dispatcher *dispatcher);
 /* Under the lock, after any change to the pool. Wakes whoever has something to do. */
 void onc_dispatcher_decide(onc_dispatcher *dispatcher, onc_time now);
+void onc_dispatcher_decide_and_unlock(onc_dispatcher *dispatcher, onc_time now);
 
 static inline onc_exchange *onc_exchange_on(onc_link *busy_thread) {
   return onc_exchange_of(ONC_OWNER(busy_thread, onc_pool_thread, link)->job);

@@ -107,14 +107,19 @@ module Oncilla
       option :queue_limit, Types::Count.new(min: 1), "Most requests that wait for a thread (503)", default: 16_384
 
       section "Scheduling"
+      option :overtake_limit, grace, "Longest that cheaper requests may go ahead of a costly one in the queue",
+             default: 5, note: "0 starts requests oldest first"
       option :gvl_admission, switch, "Start a request only when the GVL is free",
              default: true, note: "Off gives a plain thread pool, in which nothing steps aside. Needs Ruby 3.2"
       option :forced_admission_after, timeout, "Time with no start after which one request starts anyway",
-             default: "50ms", note: "Or three times the usual request's GVL time, if that is longer"
-      option :step_aside, switch, "Make long requests give way to quick ones", default: true, note: "Needs Ruby 3.3"
-      option :long_request_after, timeout, "Time holding the GVL after which a request is long",
-             default: "20ms", note: "Or three times the usual request's GVL time, if that is longer"
-      option :step_aside_limit, timeout, "Time aside that earns the oldest long request a turn", default: "40ms"
+             default: "50ms", note: "Or three times its expected cost, if that is longer. It passes only quick requests"
+      option :step_aside, switch, "Make long requests and busy background threads give way",
+             default: true, note: "Needs Ruby 3.3"
+      option :long_request_after, timeout, "GVL time, expected or used, above which a request is long", default: "20ms"
+      option :long_request_limit, Types::Count.new(min: 1), "Long requests of a kind that may compute side by side",
+             default: 5, note: "One more starts after each `overtake_limit`"
+      option :step_aside_limit, timeout, "Time aside that earns a turn",
+             default: "40ms", note: "Threads that stand aside together share it"
       option :long_request_turn, timeout, "GVL time in a turn, during which a long request gives way to none",
              default: "10ms"
 

@@ -46,7 +46,7 @@ static void dawdle(vm_thread *self) {
 }
 
 static void report(vm_thread *self, onc_gvl_state state) {
-  if (self->thread) onc_app_thread_observe(self->thread, state);
+  if (self->thread) onc_waiter_observe(&self->thread->waiter, state, NULL);
 }
 
 static void acquire(vm_thread *self) {
@@ -92,16 +92,16 @@ static bool without_gvl(vm_thread *self, bool (*call)(onc_app_thread *)) {
 }
 
 static bool stay_aside(onc_app_thread *thread) {
-  onc_app_thread_stay_aside(thread);
+  onc_waiter_stay_aside(&thread->waiter);
   return true;
 }
 
 static void check_interrupts(vm_thread *self) {
   self->interrupted = false;
   if (self->killed) return;
-  if (atomic_exchange(&vm.yield_requested, false) && onc_app_thread_step_aside(self->thread, 0)) {
+  if (atomic_exchange(&vm.yield_requested, false) && onc_waiter_step_aside(&self->thread->waiter)) {
     without_gvl(self, stay_aside);
-    onc_app_thread_return(self->thread);
+    onc_waiter_return(&self->thread->waiter);
   }
   if (onc_now() >= self->slice_ends) let_others_run(self);
 }
@@ -180,7 +180,7 @@ void vm_interrupt(size_t pick, bool kill) {
     vm_thread *target = ONC_OWNER(link, vm_thread, link);
     if (kill) target->killed = true;
     target->interrupted = true;
-    if (target->unblockable) onc_app_thread_interrupt(target->thread);
+    if (target->unblockable) onc_waiter_interrupt(&target->thread->waiter);
   }
   pthread_mutex_unlock(&vm.threads_lock);
 }

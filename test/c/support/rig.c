@@ -17,7 +17,7 @@ onc_settings rig_settings(const onc_poller_backend *poller) {
   return (onc_settings){.hand_off = true,
                         .enable_keep_alives = true,
                         .max_keep_alive = UINT32_MAX,
-                        .policy.max_threads = 4,
+                        .policy = {.max_threads = 4, .long_request_limit = 5, .overtake_limit = 5 * ONC_SECOND},
                         .queue_limit = 1000,
                         .head_memory_limit = 64 << 20,
                         .spool_threshold = 64 * 1024,

@@ -4,8 +4,10 @@
 #include "schedule/step_aside.h"
 
 #define SLICE (100 * ONC_MILLISECOND)
+/* From the end of a wait to the unlocking. */
+#define LOCKED_TAIL (10 * ONC_MICROSECOND)
 
-typedef enum { ASLEEP, WANTING, HOLDING, WAITING, PARKED } activity;
+typedef enum { ASLEEP, WANTING, HOLDING, WAITING, BLOCKED, PARKED } activity;
 
 typedef struct {
   onc_pool_thread thread;
@@ -15,12 +17,13 @@ typedef struct {
   int waits_left;
   onc_time since; /* Wanting, or parked. */
   uint64_t ticket;
+  bool returning; /* From a stay aside. */
 } sim_thread;
 
 typedef struct {
   sim_setup *setup;
   onc_pool pool;
-  sim_thread threads[SIM_MOST_THREADS + 1], *holder;
+  sim_thread threads[SIM_MOST_THREADS + 2], *holder, *lock_holder, *background;
   size_t thread_count, ended;
   onc_time now, held_since, next_tick;
   uint64_t tickets;
@@ -28,9 +31,11 @@ typedef struct {
 
 onc_policy sim_default_policy(void) {
   return (onc_policy){.max_threads = SIM_MOST_THREADS,
+                      .long_request_limit = 5,
                       .gvl_admission = true,
                       .step_aside = true,
                       .health_checks = true,
+                      .overtake_limit = 5 * ONC_SECOND,
                       .forced_admission_after = 50 * ONC_MILLISECOND,
                       .long_request_after = 20 * ONC_MILLISECOND,
                       .step_aside_limit = 40 * ONC_MILLISECOND,
@@ -54,7 +59,7 @@ static void decide(world *w) {
 }
 
 static void report(world *w, sim_thread *thread, onc_gvl_state state) {
-  if (!thread->thread.job) return;
+  if (!thread->thread.job && thread != w->background) return;
   do onc_pool_observe(&w->pool, &thread->thread, state, w->now);
   while (mishap(w, 10));
   decide(w);
@@ -65,7 +70,7 @@ static void want(world *w, sim_thread *thread) {
   thread->wakes = ONC_NEVER;
   thread->since = w->now;
   thread->ticket = ++w->tickets;
-  if (!mishap(w, 20)) report(w, thread, ONC_GVL_STALLED);
+  if (thread != w->background && !mishap(w, 20)) report(w, thread, ONC_GVL_STALLED);
 }
 
 static void release(world *w, activity doing, onc_time wakes) {
@@ -85,6 +90,13 @@ static void add_threads(world *w) {
   }
 }
 
+static void add_background(world *w) {
+  w->background = &w->threads[w->thread_count++];
+  w->background->left = ONC_NEVER / 2;
+  onc_pool_thread_init(&w->background->thread);
+  want(w, w->background);
+}
+
 static void take(world *w) {
   sim_thread *thread = w->holder;
   if (onc_admission_admit(&w->pool, &thread->thread, w->now)) {
@@ -98,24 +110,54 @@ static void take(world *w) {
   decide(w);
 }
 
-static void end_computation(world *w) {
+static sim_thread *first_in_line(world *w, activity doing) {
+  sim_thread *first = NULL;
+  for (sim_thread *thread = w->threads; thread < w->threads + w->thread_count; thread++)
+    if (thread->doing == doing && (!first || thread->ticket < first->ticket)) first = thread;
+  return first;
+}
+
+static void unlock(world *w) {
+  w->holder->left = request_of(w->holder)->compute;
+  w->lock_holder = NULL;
+  sim_thread *next = first_in_line(w, BLOCKED);
+  if (!next) return;
+  onc_pool_note_lock_wait(&w->pool, &next->thread, w->now);
+  want(w, next);
+}
+
+static void begin_wait(world *w) {
   sim_thread *thread = w->holder;
   sim_request *request = request_of(thread);
-  if (thread->waits_left-- > 0) {
-    thread->left = request->compute;
-    release(w, WAITING, w->now + request->wait);
+  if (request->locks && w->lock_holder) {
+    release(w, BLOCKED, ONC_NEVER);
     return;
   }
-  request->ended = w->now;
-  w->ended++;
-  onc_pool_finish(&w->pool, &thread->thread, w->now);
-  take(w);
+  if (request->locks) w->lock_holder = thread;
+  thread->waits_left--;
+  thread->left = request->locks ? LOCKED_TAIL : request->compute;
+  release(w, WAITING, w->now + request->wait);
+}
+
+static void end_computation(world *w) {
+  sim_thread *thread = w->holder;
+  if (w->lock_holder == thread) {
+    unlock(w);
+  } else if (thread->waits_left > 0) {
+    begin_wait(w);
+  } else {
+    request_of(thread)->ended = w->now;
+    w->ended++;
+    onc_pool_finish(&w->pool, &thread->thread, w->now);
+    take(w);
+  }
 }
 
 static void unpark(world *w, sim_thread *thread) {
-  sim_request *request = request_of(thread);
-  request->longest_aside = onc_later(request->longest_aside, w->now - thread->since);
+  if (thread != w->background)
+    request_of(thread)->longest_aside = onc_later(request_of(thread)->longest_aside, w->now - thread->since);
   onc_aside_unpark(&w->pool, &thread->thread, w->now);
+  thread->returning = true;
   decide(w);
   want(w, thread);
 }
@@ -137,30 +179,27 @@ static void awaken(world *w, sim_thread *thread) {
   want(w, thread);
 }
 
-static sim_thread *first_in_line(world *w) {
-  sim_thread *first = NULL;
-  for (sim_thread *thread = w->threads; thread < w->threads + w->thread_count; thread++)
-    if (thread->doing == WANTING && (!first || thread->ticket < first->ticket)) first = thread;
-  return first;
-}
-
 static onc_time slice_ends(world *w) {
-  sim_thread *next = first_in_line(w);
+  sim_thread *next = first_in_line(w, WANTING);
   return next && w->holder ? onc_later(next->since, w->held_since) + SLICE : ONC_NEVER;
 }
 
 static void pass_gvl(world *w) {
   if (slice_ends(w) <= w->now) {
     sim_thread *preempted = w->holder;
-    if (!mishap(w, 2)) release(w, WAITING, 0);
+    /* Ruby 3.2 reports no release here, but nothing of the background is followed on it. */
+    if (preempted == w->background || !mishap(w, 2)) release(w, WAITING, 0);
     w->holder = NULL;
     want(w, preempted);
     report(w, preempted, ONC_GVL_STALLED);
   }
-  while (!w->holder && (w->holder = first_in_line(w))) {
-    w->holder->doing = HOLDING;
+  while (!w->holder && (w->holder = first_in_line(w, WANTING))) {
+    sim_thread *thread = w->holder;
+    thread->doing = HOLDING;
     w->held_since = w->now;
-    w->holder->thread.job ? report(w, w->holder, ONC_GVL_RUNNING) : take(w);
+    if (thread->returning) onc_aside_return(&w->pool, &thread->thread, w->now);
+    thread->returning = false;
+    thread->thread.job || thread == w->background ? report(w, thread, ONC_GVL_RUNNING) : take(w);
   }
 }
 
@@ -189,6 +228,7 @@ static void advance(world *w, onc_time next) {
   for (size_t i = 0; i < w->thread_count; i++) next = onc_sooner(next, w->threads[i].wakes);
   next = onc_later(next, w->now + 1);
   if (w->holder) w->holder->left -= next - w->now;
+  if (w->holder && w->holder == w->background) w->setup->background_held += next - w->now;
   w->now = next;
 }
 
@@ -196,19 +236,20 @@ bool sim_run(sim_setup *setup, sim_request *requests, size_t count, onc_time lim
   world whole = {.setup = setup, .next_tick = ONC_NEVER}, *w = &whole;
   onc_pool_init(&w->pool, &setup->policy);
   add_threads(w);
-  for (size_t arrived = 0; w->ended < count && w->now < limit;) {
+  if (setup->background) add_background(w);
+  for (size_t arrived = 0; w->now < limit;) {
     for (; arrived < count && requests[arrived].arrives <= w->now; w->next_tick = w->now, arrived++) {
       requests[arrived].job.arrived = requests[arrived].arrives;
       onc_pool_enqueue(&w->pool, &requests[arrived].job);
     }
     if (w->holder && w->holder->left <= 0) end_computation(w);
+    if (w->ended == count) break;
     if (mishap(w, 50)) disturb(w);
     if (w->next_tick <= w->now) tick(w);
     for (size_t i = 0; i < w->thread_count; i++)
       if (w->threads[i].wakes <= w->now) awaken(w, &w->threads[i]);
     pass_gvl(w);
-    size_t busy = w->pool.count[ONC_THREAD_BUSY] - (w->pool.priority_check && setup->policy.max_threads > 1);
-    if (busy > setup->most_busy) setup->most_busy = busy;
+    if (onc_pool_occupied(&w->pool) > setup->most_busy) setup->most_busy = onc_pool_occupied(&w->pool);
     if (w->pool.contending > setup->most_contending) setup->most_contending = w->pool.contending;
     advance(w, arrived < count ? requests[arrived].arrives : limit);
   }

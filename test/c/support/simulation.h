@@ -14,6 +14,7 @@
 typedef struct {
   onc_time arrives, compute, wait;
   int waits;
+  bool locks; /* Each wait is made under the app's one lock, as a logger's writes are. */
 
   onc_job job;
   onc_time ended, longest_aside;
@@ -25,11 +26,15 @@ typedef struct {
   /* If set: events repeat or go missing, requests to yield get lost, parked threads are interrupted, and
    * requests are withdrawn and restored. */
   test_random *chaos;
-  size_t most_busy, most_contending; /* Results. */
+  bool background; /* A thread of the app's own computes without end. */
+
+  /* Results. */
+  size_t most_busy, most_contending;
+  onc_time background_held;
 } sim_setup;
 
 onc_policy sim_default_policy(void);
-/* The requests are in order of arrival. False if some had not ended by `limit`. */
+/* The requests are in order of arrival, and `job.expected` is set. False if some had not ended by `limit`. */
 bool sim_run(sim_setup *setup, sim_request *requests, size_t count, onc_time limit);
 
 #endif

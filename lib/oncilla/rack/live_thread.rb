@@ -1,0 +1,20 @@
+# frozen_string_literal: true
+
+module Oncilla
+  module Rack
+    # ActionController::Live runs its action on a thread of Rails' own. This counts that thread's time as the request's.
+    # @api private
+    module LiveThread
+      def self.install
+        ::ActiveSupport.on_load(:action_controller) { ::ActionController::Live.prepend(LiveThread) } if defined?(::Rails)
+      end
+
+      private
+
+      def new_controller_thread(&action)
+        helper = Native::Helper.create
+        helper ? super() { helper.work(&action) } : super
+      end
+    end
+  end
+end
