@@ -19,7 +19,6 @@ module Oncilla
 
       # What holds once a setting is given.
       GIVEN = {
-        first_data_timeout: "It bounds the whole head, where Puma bounds each silence. A body has body_timeout.",
         lowlevel_error_handler: "It is not called for a malformed request, which is refused before it reaches Ruby.",
         prune_bundler: "The master keeps its bundle. USR1 executes it anew, and so rereads the config too.",
         force_shutdown_after: "worker_shutdown_timeout ends a stop even if this is longer.",
@@ -32,8 +31,7 @@ module Oncilla
 
       ALWAYS = [
         "A restart first boots the release in a trial, and is given up if that fails.",
-        "Listeners have the system's largest backlog and TCP_NODELAY, unless a bind says otherwise.",
-        "Responses carry a Date header."
+        "Listeners have the system's largest backlog and TCP_NODELAY, unless a bind says otherwise."
       ].freeze
 
       def initialize(settings)
