@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# The exceptions that Oncilla raises.
+# The exceptions that Oncilla raises, and the words for those of the system.
 module Oncilla
   # A failure whose message is complete: it is shown to the user without a backtrace.
   class Error < StandardError; end
@@ -19,4 +19,11 @@ module Oncilla
 
   # The client has gone. It is an IOError because that is what streaming code already rescues.
   class ClientDisconnected < IOError; end
+
+  # Words a failed system call for a message that already names the operation and its subject.
+  # @api private
+  module SystemError
+    # Gives "permission denied" for "Permission denied @ rb_sysopen - config.ru".
+    def self.reason(error) = error.message.sub(/ [@-] .*/m, "").sub(/\A[A-Z](?=[a-z])/, &:downcase)
+  end
 end

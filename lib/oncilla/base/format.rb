@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Oncilla
-  # Formats figures, tables and prose for the commands that people read: top, report, advise and bench.
+  # Formats figures, tables and prose for people to read, in the log and in the commands' output.
   # @api private
   module Format
     # Controls, line separators, and the invisible marks that reorder or hide text.
@@ -11,10 +11,10 @@ module Oncilla
 
     class << self
       # Makes a client's bytes safe to show.
-      def printable(bytes)
+      def printable(bytes, unprintable = UNPRINTABLE)
         String.new(bytes.to_s, encoding: Encoding::UTF_8)
               .scrub { |invalid| invalid.b.dump.delete('"') }
-              .gsub(UNPRINTABLE) { |character| character.dump.delete('"') }
+              .gsub(unprintable) { |character| character.dump.delete('"') }
       end
 
       # One line for each row. The columns in `left` are aligned to the left, and the others to the right.

@@ -2,6 +2,8 @@
 
 require "etc"
 
+require_relative "../base/files"
+
 module Oncilla
   module Bench
     # The hardware that a benchmark runs on. Only Linux tells its model and memory.
@@ -14,11 +16,7 @@ module Oncilla
 
       def self.allowed_processors = field("self/status", "Cpus_allowed_list")
 
-      def self.field(file, name)
-        File.read("/proc/#{file}")[/^#{name}\s*:\s*(.*)/, 1]
-      rescue SystemCallError
-        nil
-      end
+      def self.field(file, name) = Files.read_kernel("/proc", file)[/^#{name}\s*:\s*(.*)/, 1]
       private_class_method :field
     end
   end

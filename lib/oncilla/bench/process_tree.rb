@@ -2,6 +2,8 @@
 
 require "etc"
 
+require_relative "../base/files"
+
 module Oncilla
   module Bench
     # What a server's processes use together, from Linux's /proc. Elsewhere the figures are nil.
@@ -41,11 +43,7 @@ module Oncilla
         Entry.new(pid, fields.fetch(1), fields.fetch(2), fields.values_at(11..14).compact.sum) if fields.any?
       end
 
-      def read(pid, name)
-        File.binread("/proc/#{pid}/#{name}")
-      rescue SystemCallError
-        "" # It has ended.
-      end
+      def read(pid, name) = Files.read_kernel("/proc/#{pid}/#{name}")
     end
   end
 end

@@ -3,8 +3,7 @@
 require "json"
 
 require_relative "../base/errors"
-require_relative "../base/ruby_source"
-require_relative "../base/system_error"
+require_relative "../base/files"
 require_relative "cell"
 
 module Oncilla
@@ -24,7 +23,7 @@ module Oncilla
         end
 
         def read(path)
-          data = JSON.parse(RubySource.read(path), symbolize_names: true)
+          data = JSON.parse(Files.read_text(path), symbolize_names: true)
           check(data, path)
           new(data)
         rescue SystemCallError => e

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../base/clock"
+require_relative "../base/format"
 require_relative "../logging/backtraces"
 require_relative "../os/inbox"
 require_relative "../os/signals"
@@ -106,9 +107,8 @@ module Oncilla
         cut_off = @server.halt
         return unless cut_off.positive?
 
-        @log.warn("Worker #{@index} (pid #{Process.pid}) cut off #{cut_off} unfinished " \
-                  "#{cut_off == 1 ? "request" : "requests"} after #{@settings.worker_shutdown_timeout}s " \
-                  "(worker_shutdown_timeout)")
+        @log.warn("Worker #{@index} (pid #{Process.pid}) cut off #{Format.count(cut_off, "unfinished request")} " \
+                  "after #{@settings.worker_shutdown_timeout}s (worker_shutdown_timeout)")
       end
 
       # Checks in while it waits. That takes the GVL, so it stops when the interpreter is stuck.

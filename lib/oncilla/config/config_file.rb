@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../base/ruby_source"
-require_relative "../base/system_error"
+require_relative "../base/errors"
+require_relative "../base/files"
 require_relative "dsl"
 require_relative "puma/libraries"
 
@@ -101,7 +101,7 @@ module Oncilla
       end
 
       def source
-        RubySource.read(@absolute_path)
+        Files.read_text(@absolute_path)
       rescue SystemCallError, EncodingError => e
         raise ConfigError, "cannot read the config file #{path}: #{SystemError.reason(e)}. Check the path and the file."
       end

@@ -5,7 +5,6 @@ require "socket"
 require "timeout"
 
 require_relative "../base/errors"
-require_relative "../base/system_error"
 require_relative "../config/types/address"
 
 module Oncilla

@@ -3,7 +3,7 @@
 require "fileutils"
 
 require_relative "../base/errors"
-require_relative "../base/system_error"
+require_relative "../base/files"
 
 module Oncilla
   module Control
@@ -44,13 +44,7 @@ module Oncilla
         replace(target, @text)
       end
 
-      # Another server may have taken the file over.
-      def remove
-        target = @target or return
-        File.unlink(target) if Process.pid == @pid && File.binread(target) == @text.b
-      rescue SystemCallError
-        nil
-      end
+      def remove = @target&.then { |target| Files.remove_own(target, @text) if Process.pid == @pid }
 
       # Raises BootError unless it can be written. Returns its real path, since deploy tools share it through a link.
       def check

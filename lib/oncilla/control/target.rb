@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../base/errors"
-require_relative "../base/system_error"
+require_relative "../base/files"
 require_relative "client"
 require_relative "state_file"
 
@@ -38,10 +38,8 @@ module Oncilla
 
       # Whether the server has left a signal to its default action. Only Linux says.
       def untrapped?(signal)
-        masks = File.binread("/proc/#{pid}/status").lines.grep(/\ASig(Cgt|Ign):/).map { |line| line[7..].to_s.hex }
+        masks = Files.read_kernel("/proc/#{pid}/status").lines.grep(/\ASig(Cgt|Ign):/).map { |line| line[7..].to_s.hex }
         masks.any? && masks.none? { |mask| mask[Signal.list.fetch(signal) - 1] == 1 }
-      rescue SystemCallError
-        false
       end
 
       private

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../base/errors"
 require_relative "../base/service"
-require_relative "../base/system_error"
 require_relative "../os/fork_guard"
 require_relative "../version"
 require_relative "running_requests_endpoint"

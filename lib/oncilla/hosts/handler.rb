@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "stringio"
-
 require_relative "../launcher/launcher"
 require_relative "handler_options"
 
@@ -12,9 +10,8 @@ module Oncilla
     module Handler
       # Serves until stopped. A block gets the launcher first, so that it can call `stop` later.
       def run(app, **options)
-        log = options[:Silent] ? Log.new(out: StringIO.new) : Log.new
         given = HandlerOptions.new(app, options)
-        launcher = Launcher.new(given.settings, argv: given.argv, log:, host_pidfile: options[:pid])
+        launcher = Launcher.new(given.settings, argv: given.argv, log: given.log, host_pidfile: options[:pid])
         yield launcher if block_given?
         launcher.run
       rescue Error => e

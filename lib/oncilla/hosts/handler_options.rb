@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
+require "stringio"
+
 require_relative "../config"
+require_relative "../logging/log"
 
 module Oncilla
   module Hosts
@@ -33,6 +36,8 @@ module Oncilla
         files = @options[:config_files]
         Config.load(files: files && (Array(files) - ["-"]), flags: @flags, defaults: @defaults)
       end
+
+      def log = @options[:Silent] ? Log.new(out: StringIO.new) : Log.new
 
       # The arguments for a restart. Rails names a command that includes them, and rackup has used them up.
       def argv

@@ -1,10 +1,7 @@
 # frozen_string_literal: true
 
-require "stringio"
-
 require_relative "../launcher/debugging"
 require_relative "../listen/listeners"
-require_relative "../logging/log"
 require_relative "../worker/server"
 require_relative "handler_options"
 
@@ -19,9 +16,9 @@ module Oncilla
       # Takes the options of a handler.
       def initialize(app, options)
         @app = app
-        @log = options[:Silent] ? Log.new(out: StringIO.new) : Log.new
-        given = HandlerOptions.new(app, options.merge(workers: 0)).settings.with(:gvl_log, nil)
-        @settings = Launcher::Debugging.allow_for(given, log: @log)
+        given = HandlerOptions.new(app, options.merge(workers: 0))
+        @log = given.log
+        @settings = Launcher::Debugging.allow_for(given.settings.with(:gvl_log, nil), log: @log)
       end
 
       # Serves until the process ends. Raises BootError if it cannot listen.

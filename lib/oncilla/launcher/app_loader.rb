@@ -1,9 +1,8 @@
 # frozen_string_literal: true
 
 require_relative "../base/errors"
-require_relative "../base/ruby_source"
+require_relative "../base/files"
 require_relative "../base/service"
-require_relative "../base/system_error"
 
 module Oncilla
   class Launcher
@@ -51,7 +50,7 @@ module Oncilla
       end
 
       def source
-        RubySource.read(@path)
+        Files.read_text(@path)
       rescue SystemCallError, EncodingError => e
         raise BootError, "cannot read #{@path}: #{SystemError.reason(e)}. " \
                          "Start Oncilla in the application's directory, or name its rackup file."

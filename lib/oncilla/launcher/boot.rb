@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../base/system_error"
+require_relative "../base/errors"
 require_relative "../cluster/database_pool_report"
 require_relative "../cluster/spawner"
 require_relative "../cluster/worker_process"

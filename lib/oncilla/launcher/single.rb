@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/format"
 require_relative "../worker/puma/request"
 require_relative "runner"
 
@@ -82,7 +83,7 @@ module Oncilla
         return unless cut_off.positive?
 
         reason = " after #{@settings.worker_shutdown_timeout}s (worker_shutdown_timeout)" if time_left&.zero?
-        @log.warn("cut off #{cut_off} unfinished #{cut_off == 1 ? "request" : "requests"}#{reason}")
+        @log.warn("cut off #{Format.count(cut_off, "unfinished request")}#{reason}")
       end
     end
   end

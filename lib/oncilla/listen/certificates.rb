@@ -3,7 +3,6 @@
 require_relative "../base/errors"
 require_relative "../base/native"
 require_relative "../base/service"
-require_relative "../base/system_error"
 require_relative "../os/exit_status"
 require_relative "pem"
 

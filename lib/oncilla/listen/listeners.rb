@@ -4,7 +4,6 @@ require "fileutils"
 
 require_relative "../base/errors"
 require_relative "../base/service"
-require_relative "../base/system_error"
 require_relative "../os/fork_guard"
 require_relative "certificates"
 require_relative "inherited_socket"

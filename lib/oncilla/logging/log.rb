@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/format"
 require_relative "async_log_writer"
 
 module Oncilla
@@ -76,11 +77,7 @@ module Oncilla
       chain.drop(1)
     end
 
-    def escape(text)
-      String.new(text.to_s, encoding: Encoding::UTF_8)
-            .scrub { |bytes| bytes.b.dump.delete('"') }
-            .gsub(UNPRINTABLE) { |character| character.dump.delete('"') }
-    end
+    def escape(text) = Format.printable(text, UNPRINTABLE)
 
     def formatted(entry)
       @formatter ? @formatter.call(entry).to_s.chomp : entry

@@ -4,7 +4,6 @@ require "fileutils"
 
 require_relative "../base/errors"
 require_relative "../base/service"
-require_relative "../base/system_error"
 
 module Oncilla
   # The files that the settings name for output: the access and GVL logs, and redirects of the standard streams.

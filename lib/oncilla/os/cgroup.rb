@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../base/files"
+
 module Oncilla
   # The memory that Linux will still grant this process's control group, under version 2 or version 1.
   # @api private
@@ -26,19 +28,14 @@ module Oncilla
 
     # Each ancestor's limit holds too. In a container, the mount point may be the group itself whatever its path.
     def groups(version)
-      names = read(@root, "proc/self/cgroup")[version.line, 1]&.scan(%r{[^/]+})&.flatten or return []
+      names = Files.read_kernel(@root, "proc/self/cgroup")[version.line, 1]&.scan(%r{[^/]+})&.flatten or return []
       (0..names.size).map { |depth| File.join(@root, version.mount, *names.take(depth)) }
     end
 
     def room_in(group, version)
-      limit = Integer(read(group, version.limit), exception: false) or return Float::INFINITY
-      limit - read(group, version.usage).to_i + read(group, "memory.stat")[/^#{version.cache} (\d+)/, 1].to_i
-    end
-
-    def read(directory, name)
-      File.binread(File.join(directory, name))
-    rescue SystemCallError
-      ""
+      limit = Integer(Files.read_kernel(group, version.limit), exception: false) or return Float::INFINITY
+      cache = Files.read_kernel(group, "memory.stat")[/^#{version.cache} (\d+)/, 1].to_i
+      limit - Files.read_kernel(group, version.usage).to_i + cache
     end
   end
 end

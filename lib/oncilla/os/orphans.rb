@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/files"
 require_relative "../base/service"
 require_relative "child_hooks"
 
@@ -44,10 +45,6 @@ module Oncilla
 
     def children = @active ? Dir["/proc/self/task/*/children"].flat_map { |list| read(list) } : []
 
-    def read(list)
-      File.read(list).split.map(&:to_i)
-    rescue Errno::ENOENT, Errno::ESRCH
-      [] # The thread has ended.
-    end
+    def read(list) = Files.read_kernel(list).split.map(&:to_i)
   end
 end

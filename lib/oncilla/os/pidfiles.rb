@@ -3,8 +3,8 @@
 require "fileutils"
 
 require_relative "../base/errors"
+require_relative "../base/files"
 require_relative "../base/service"
-require_relative "../base/system_error"
 
 module Oncilla
   # The files that hold the server's process id while it runs.
@@ -21,7 +21,7 @@ module Oncilla
 
     def start = @paths.each { |path| write(path) }
 
-    def stop = @paths.each { |path| remove(path) }
+    def stop = @paths.each { |path| Files.remove_own(path, @text) }
 
     # A host refuses to start while its pidfile names a live process.
     def before_exec = FileUtils.rm_f([@host].compact)
@@ -55,13 +55,6 @@ module Oncilla
     def refuse(path, error)
       raise BootError, "cannot write the pidfile #{path}: #{SystemError.reason(error)}. " \
                        "Create its directory, or choose a path that this user can write to."
-    end
-
-    # Another server may have taken the file over.
-    def remove(path)
-      File.unlink(path) if File.read(path) == @text
-    rescue SystemCallError
-      nil
     end
   end
 end

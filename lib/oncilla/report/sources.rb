@@ -3,7 +3,6 @@
 require "zlib"
 
 require_relative "../base/errors"
-require_relative "../base/system_error"
 
 module Oncilla
   module Report

@@ -3,8 +3,8 @@
 require "io/wait"
 require "socket"
 
+require_relative "../base/errors"
 require_relative "../base/service"
-require_relative "../base/system_error"
 
 module Oncilla
   module Systemd

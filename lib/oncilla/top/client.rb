@@ -3,8 +3,8 @@
 require "io/wait"
 
 require_relative "../base/clock"
+require_relative "../base/errors"
 require_relative "../base/format"
-require_relative "../base/system_error"
 require_relative "../control/socket_directory"
 require_relative "../control/top_protocol"
 

@@ -2,8 +2,8 @@
 
 require "yaml"
 
-require_relative "../../base/ruby_source"
-require_relative "../../base/system_error"
+require_relative "../../base/errors"
+require_relative "../../base/files"
 require_relative "fields"
 
 module Oncilla
@@ -14,7 +14,7 @@ module Oncilla
       class << self
         # Its files are named from its own folder.
         def read(path)
-          values = Config::Types.at(path) { Fields::RECORD.parse(parse(RubySource.read(path))) }
+          values = Config::Types.at(path) { Fields::RECORD.parse(parse(Files.read_text(path))) }
           values.merge(values.slice(:rackup, :gemfile).transform_values { File.expand_path(_1, File.dirname(path)) })
         rescue SystemCallError => e
           raise ConfigError, "cannot read #{path}: #{SystemError.reason(e)}."
