@@ -4,7 +4,7 @@ require "json"
 
 require_relative "../base/errors"
 require_relative "../base/files"
-require_relative "cell"
+require_relative "spread"
 
 module Oncilla
   module Bench
@@ -81,6 +81,25 @@ module Oncilla
       end
 
       def to_h = @data
+    end
+
+    # The measurements of one setup at one point.
+    # @api private
+    class Cell
+      attr_reader :label, :rows
+
+      def initialize(label, rows)
+        @label = label
+        @rows = rows
+      end
+
+      def [](figure) = Spread.new(rows.map { |row| row[figure] })
+
+      # The totals of all repeats, by kind.
+      def failures
+        pairs = rows.flat_map { |row| row.fetch(:failures).to_a }
+        pairs.group_by(&:first).transform_values { |same_kind| same_kind.sum(&:last) }
+      end
     end
   end
 end

@@ -54,7 +54,16 @@ module Oncilla
         [*("# #{remark}" unless remark.empty?), *best.fetch(:config)]
       end
 
+      # For a terminal. Results may come from someone else's file, and must not control it.
+      def to_s = "#{paragraphs.reject(&:empty?).join("\n\n").gsub(/[\p{C}&&[^\n\t]]/) { _1.dump.delete('"') }}\n"
+
       private
+
+      def paragraphs
+        heading = conditions.map { |name, text| "#{"#{name}:".ljust(9)} #{text}" }.join("\n")
+        prose = [LEGEND, *warnings.map { |text| "Warning: #{text}" }, conclusion]
+        [title, heading, *points.map(&:to_s), *prose.map { Format.wrap(_1) }, config.join("\n")]
+      end
 
       def describe(point)
         think = @results.plan[:think].to_f

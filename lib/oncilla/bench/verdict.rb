@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "cell"
+require_relative "results"
 
 module Oncilla
   module Bench

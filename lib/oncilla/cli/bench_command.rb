@@ -2,7 +2,7 @@
 
 require_relative "../bench/output"
 require_relative "../bench/session"
-require_relative "../bench/text"
+require_relative "../bench/tables"
 require_relative "subcommand"
 
 module Oncilla
@@ -89,7 +89,7 @@ module Oncilla
         output&.write(results)
         @err.write("Wrote #{output.paths.join(", ")}\n\n") if output
       ensure
-        @out.write(Bench::Text.new(results).to_s)
+        @out.write(Bench::Tables.new(results).to_s)
       end
     end
   end

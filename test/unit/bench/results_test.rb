@@ -2,7 +2,7 @@
 
 require "test_helper"
 require "oncilla/bench/output"
-require "oncilla/bench/text"
+require "oncilla/bench/tables"
 require "support/bench_results"
 require "tmpdir"
 
@@ -35,15 +35,16 @@ class BenchResultsTest < Minitest::Test
 
   def test_the_csv_has_a_row_for_each_measurement_and_no_formula
     results = results_of({ "=1+1, \"x\"" => cell(5, 7, failures: { read: 3 }) })
-    rows = CSV.parse(Oncilla::Bench::CsvExport.new(results).to_s, headers: true)
+    Oncilla::Bench::Output.new(@dir).write(results)
+    rows = CSV.read(File.join(@dir, "results.csv"), headers: true)
 
     assert_equal([["'=1+1, \"x\"", "5", "3", "0"], ["'=1+1, \"x\"", "7", "3", "0"]],
                  rows.map { |row| row.values_at("setup", "rate", "failed_read", "failed_status") })
   end
 
   def test_the_table_gives_medians_and_spreads_and_cannot_control_the_terminal
-    text = Oncilla::Bench::Text.new(results_of({ "a\e[2J" => cell(1800, 2000, 2200,
-                                                                  cpu_ms_per_request: 0.01234) })).to_s
+    text = Oncilla::Bench::Tables.new(results_of({ "a\e[2J" => cell(1800, 2000, 2200,
+                                                                    cpu_ms_per_request: 0.01234) })).to_s
 
     assert_match(/^ a\\e\[2J +2,000 +10% +100 +- +- +- +200 +0% +- +- +0.0123 +100 +0 +best$/, text)
     refute_includes text, "\e"
