@@ -3,7 +3,7 @@
 require_relative "../base/progress_bar"
 require_relative "../report"
 require_relative "../report/page"
-require_relative "../report/text"
+require_relative "../report/tables"
 require_relative "subcommand"
 
 module Oncilla
@@ -59,7 +59,7 @@ module Oncilla
       def render(analysis)
         return json(analysis.to_h) if @options[:json]
 
-        (@options[:html] ? Report::Page : Report::Text).new(analysis, top: @options.fetch(:top, TOP)).to_s
+        (@options[:html] ? Report::Page : Report::Tables).new(analysis, top: @options.fetch(:top, TOP)).to_s
       end
 
       def save(report, path)

@@ -1,9 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "advice/admission"
 require_relative "advice/evidence"
 require_relative "advice/percentage"
-require_relative "advice/plain_pool"
 require_relative "advice/text"
 require_relative "advice/verdict"
 require_relative "amdahl"

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "normalizer"
+require "date"
 
 module Oncilla
   module Report
@@ -12,14 +12,32 @@ module Oncilla
       # No real number reaches this, and sums of such numbers stay finite.
       LARGEST = 1e12
       TIME = /\A\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z\z/
-      private_constant :LARGEST, :TIME
+      COUNTS = %i[status worker workers threads].freeze
+      # A time without a zone could be in any, so it is not among these.
+      ZONED_TIME = /\A\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:?\d\d)\z/
+      private_constant :LARGEST, :TIME, :COUNTS, :ZONED_TIME
 
       # Takes a parsed line. Returns nil unless it is valid, so that no reader has to doubt a field's type.
       # @api private
       def self.from(fields)
         record = new(fields)
-        record.valid? ? record : new(Normalizer.call(fields)).then { |normal| normal if normal.valid? }
+        record.valid? ? record : new(normalize(fields)).then { |normal| normal if normal.valid? }
       end
+
+      # A log collector that parses a line and writes it again may change the time's zone, or give a count a point.
+      def self.normalize(fields)
+        whole = fields.slice(*COUNTS).select { |_, count| count.is_a?(Float) && (count % 1).zero? }
+        fields.merge(whole.transform_values(&:to_i), time: in_utc(fields[:time]))
+      end
+
+      def self.in_utc(text)
+        return unless text.is_a?(String) && text.ascii_only? && ZONED_TIME.match?(text)
+
+        DateTime.iso8601(text.sub(" ", "T")).new_offset("+00:00").strftime("%FT%T.%LZ")
+      rescue ArgumentError
+        nil
+      end
+      private_class_method :normalize, :in_utc
 
       # When the request ended: ISO 8601 text in UTC, which sorts as the times do.
       attr_reader :time

@@ -16,6 +16,7 @@ module Oncilla
         "Idle" => :average_idle_ms, "Stall" => :average_stall_ms, "CPU" => :average_cpu_ms, "GC" => :average_gc_ms
       }.freeze
       FIGURES = ["Requests", *TIMES.keys, "I/O"].freeze
+      WIDEST_ROUTE = 48
 
       # The server escapes a route in this way too, but a log may have been edited.
       def self.label(route) = route.gsub(Format::UNPRINTABLE) { |mark| URI.encode_www_form_component(mark) }
@@ -64,7 +65,27 @@ module Oncilla
         Table.new("Thread ceilings", ["Threads", *FIGURES], rows)
       end
 
+      # For a terminal.
+      def to_s
+        heading = [period, "", *Format.columns(summary.to_a).map { |line| " #{line}" }].join("\n")
+        prose = [*@analysis.notes.map { |note| "Note: #{note}" }, LEGEND].map { |text| Format.wrap(text) }
+        overall = [bands, routes, thread_counts].map { |table| draw(table, table.title) }
+        by_route = route_bands.map { |table| draw(table, "Bands of #{table.title}") }
+        "#{[heading, *prose, *overall, *by_route].compact.join("\n\n")}\n"
+      end
+
       private
+
+      def draw(table, title)
+        rows = table.rows.map { |name, *figures| [shorten(name.to_s), *figures] }
+        Table.new(title, table.headings, rows).to_s if rows.any?
+      end
+
+      # Routes differ at either end. The title of a route's bands has all of it.
+      def shorten(route)
+        half = (WIDEST_ROUTE - 3) / 2
+        route.size > WIDEST_ROUTE ? "#{route[0, half]}...#{route[-half..]}" : route
+      end
 
       def band_table(title, bands)
         filled = bands.select { |band| band[:requests].positive? }
