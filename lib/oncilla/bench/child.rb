@@ -47,10 +47,9 @@ module Oncilla
       def stop(seconds)
         targets = [-pid]
         begin
-          deadline = Clock.now + seconds
           targets.concat(processes.detached_pids)
           signal("TERM", -pid)
-          sleep 0.02 while targets.keep_if { |target| signal(0, target) }.any? && Clock.now < deadline
+          Clock.poll(every: 0.02, within: seconds) { targets.keep_if { |target| signal(0, target) }.empty? }
         ensure
           targets.each { |target| signal("KILL", target) }
           @waiter.join

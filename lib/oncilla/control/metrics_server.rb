@@ -36,8 +36,7 @@ module Oncilla
         engine = @engine or return
         @engine = nil
         engine.drain
-        deadline = Clock.now + LONGEST_DRAIN
-        sleep DRAIN_INTERVAL until engine.drain_counts.sum.zero? || Clock.now >= deadline
+        Clock.poll(every: DRAIN_INTERVAL, within: LONGEST_DRAIN) { engine.drain_counts.sum.zero? }
         engine.halt
       end
 

@@ -27,6 +27,9 @@ module Oncilla
 
     def take_all = Enumerator.produce { take(timeout: 0) }.take_while(&:itself).compact
 
+    # For IO.select.
+    def to_io = @reader
+
     def close = [@writer, @reader].each(&:close)
   end
 end

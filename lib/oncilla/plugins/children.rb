@@ -31,10 +31,9 @@ module Oncilla
         return unless Process.pid == @owner
 
         signal("TERM")
-        deadline = Clock.now + @grace
-        sleep POLL_INTERVAL while running.any? && Clock.now < deadline
+        Clock.poll(every: POLL_INTERVAL, within: @grace) { running.empty? }
         signal("KILL")
-        sleep POLL_INTERVAL while running.any?
+        Clock.poll(every: POLL_INTERVAL) { running.empty? }
       end
 
       private

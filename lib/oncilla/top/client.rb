@@ -42,15 +42,7 @@ module Oncilla
       def servers = entries.select { |entry| entry.role == "server" && @directory.listening?(entry) }.sort_by(&:pid)
 
       # Waits for the block to give something, since a server has no socket during the `exec` of a restart.
-      def retrying
-        deadline = Clock.now + timeout
-        loop do
-          result = yield
-          return result if result || Clock.now >= deadline
-
-          sleep RETRY_PAUSE
-        end
-      end
+      def retrying(&) = Clock.poll(every: RETRY_PAUSE, within: timeout, &)
 
       # The answer's lines, by kind. Nil if it does not come whole and in time.
       def ask(entry, question = "")

@@ -19,13 +19,13 @@ module Oncilla
         @interval = interval
         @snapshots = Queue.new
         @sample_now = Inbox.new
-        @wake_reader, @wake_writer = IO.pipe
+        @redraw = Inbox.new
         @quit = false
         @view = View.new(sampler.snapshot)
       end
 
       def run
-        former = Signal.trap("WINCH") { wake }
+        former = Signal.trap("WINCH") { @redraw.post(:resized) }
         thread = Thread.new { loop { sample } }
         thread.name = "oncilla top sampler"
         begin
@@ -35,13 +35,11 @@ module Oncilla
         ensure
           Signal.trap("WINCH", former)
           thread.kill&.join
-          [@sample_now, @wake_reader, @wake_writer].each(&:close)
+          [@sample_now, @redraw].each(&:close)
         end
       end
 
       private
-
-      def wake = @wake_writer.write_nonblock(".", exception: false)
 
       def sample
         @sample_now.take(timeout: @interval)
@@ -49,15 +47,15 @@ module Oncilla
       rescue StandardError => e
         @snapshots << e
       ensure
-        wake
+        @redraw.post(:sampled)
       end
 
       def step
         height, width = @screen.size
         lines, marked = @view.frame(height, width)
         @screen.draw(lines, marked:, footer: @view.footer)
-        ready, = IO.select([@screen.input, @wake_reader])
-        @wake_reader.read_nonblock(1024, exception: false)
+        ready, = IO.select([@screen.input, @redraw.to_io])
+        @redraw.take_all
         take(@snapshots.pop) until @snapshots.empty?
         press(@screen.keys, height) if ready&.include?(@screen.input)
       end
