@@ -1,13 +1,21 @@
 # frozen_string_literal: true
 
-require_relative "local_client"
-
 module Oncilla
   module Rack
     # Makes the response to an error that the app did not handle: that of `lowlevel_error_handler`, or a plain page.
     # @api private
     class ErrorPages
       SHOW_BACKTRACE = "oncilla.show_backtrace"
+      LOOPBACK = /\A(127(\.\d+){3}|::1)\z/
+      LOCAL_NAME = /\A(([\w.-]+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])\z/i
+      PROXY_HEADER = /\AHTTP_(VIA\z|.*(FORWARDED|_IP\z)|X_REQUEST_START\z)/
+
+      # Tells a developer's own browser from any other client. A proxy on this machine connects from loopback too, but
+      # gives itself away by a header, by HTTP/1.0, or by the public name in Host.
+      def self.local_client?(env)
+        LOOPBACK.match?(env["REMOTE_ADDR"]) && LOCAL_NAME.match?(env["SERVER_NAME"]) &&
+          env["SERVER_PROTOCOL"] == "HTTP/1.1" && env.keys.none?(PROXY_HEADER)
+      end
 
       def initialize(settings, log:)
         @handler = settings.lowlevel_error_handler
@@ -15,8 +23,8 @@ module Oncilla
         @log = log
       end
 
-      # Notes in a new env whether its client may see a backtrace.
-      def prepare(env) = (env[SHOW_BACKTRACE] = LocalClient.match?(env) if @show_errors)
+      # Notes in a new env whether its client may see a backtrace, before the app or a setting has changed it.
+      def prepare(env) = (env[SHOW_BACKTRACE] = ErrorPages.local_client?(env) if @show_errors)
 
       # The body is always an Array.
       def call(error, env, status) = (ask_handler([error, env, status]) if @handler) || plain_page(error, env, status)

@@ -3,14 +3,12 @@
 require "rack"
 
 require_relative "../config/puma/config"
+require_relative "callables"
 require_relative "client_socket"
-require_relative "connection_closed"
 require_relative "env_settings"
 require_relative "error_pages"
-require_relative "hijacked_sockets"
+require_relative "hijack"
 require_relative "request_cycle"
-require_relative "route"
-require_relative "time_limit"
 
 Oncilla::Rack.autoload :PeerCertificate, "#{__dir__}/peer_certificate"
 
@@ -39,7 +37,7 @@ module Oncilla
       def serve(exchange)
         env = env_for(exchange)
         RequestCycle.new(self, exchange, env).run(@app)
-        Route.of(env)&.then { |route| Native::AppThread.name_route(route) } if @names_routes
+        route_of(env)&.then { |route| Native::AppThread.name_route(route) } if @names_routes
       end
 
       # Answers each further request with 503, and does not call the app.
@@ -92,6 +90,14 @@ module Oncilla
         env["oncilla.time_out_after"] = TimeLimit.new(exchange)
         env["rack.early_hints"] = exchange.method(:hint) if @early_hints
         env
+      end
+
+      # What a framework calls the code that answered. Without one, the logs go by the path.
+      def route_of(env)
+        controller = env["action_controller.instance"]
+        return "#{controller.controller_path}##{controller.action_name}" if controller.respond_to?(:controller_path)
+
+        env["sinatra.route"].to_s.split(" ", 2).last
       end
     end
   end

@@ -7,7 +7,6 @@ require_relative "other_pools"
 require_relative "pool_size"
 require_relative "puma/current_server"
 require_relative "puma/request"
-require_relative "running_request"
 require_relative "thread_starter"
 
 module Oncilla
@@ -50,7 +49,7 @@ module Oncilla
 
       def running
         @engine.running.map do |serial, number, verb, path, age|
-          RunningRequest.new(serial:, verb:, path:, age:, thread: @threads[number])
+          RunningRequest.new(serial, verb, path, age, @threads[number])
         end
       end
 
@@ -119,6 +118,15 @@ module Oncilla
       ensure
         @threads.delete(number)
       end
+    end
+
+    # A request that an app thread has, as seen at one moment.
+    # @api private
+    RunningRequest = Struct.new(:serial, :verb, :path, :age, :thread) do
+      # @implements RunningRequest
+      def backtrace = thread&.backtrace || []
+
+      def to_s = "#{verb} #{path}"
     end
   end
 end

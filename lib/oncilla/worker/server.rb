@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../config/thread_ceiling"
+require_relative "../logging/backtraces"
 require_relative "../logging/logger_feed"
 require_relative "../os/fork_guard"
 require_relative "../rack/gateway"
@@ -8,7 +9,6 @@ require_relative "app_threads"
 require_relative "database_pools"
 require_relative "drain"
 require_relative "fiber_per_request"
-require_relative "forced_stop"
 require_relative "notices"
 require_relative "other_pools"
 require_relative "out_of_band"
@@ -19,6 +19,9 @@ module Oncilla
     # Serves an app on listening sockets, within this process. Several can run side by side.
     # @api private
     class Server
+      # As in Puma.
+      FORCED_STOP_GRACE = 5
+
       attr_reader :ceiling
 
       # The listeners stay the caller's: the server accepts from duplicates of their sockets.
@@ -125,12 +128,21 @@ module Oncilla
         after = @settings.force_shutdown_after
         return if after.is_a?(Symbol)
 
-        in_thread("oncilla forced stop") do
-          ForcedStop.new(@gateway, @threads, settings: @settings, log: @log).run(after:)
-        end
+        in_thread("oncilla forced stop") { force_stop(after) }
       rescue ThreadError => e
         @log.warn("force_shutdown_after cannot be kept: #{e.message}")
         nil
+      end
+
+      # Interrupts the requests that hold up a drain, and kills those that go on. The drain's end cuts it short.
+      def force_stop(after)
+        sleep after
+        message = "the server is stopping, and force_shutdown_after (#{after}s) is over"
+        @gateway.refuse_requests(ForcedShutdown.new(message))
+        Backtraces.print(@log) if @settings.shutdown_debug == :on_force && @threads.busy.any?
+        @threads.busy.each { |thread| thread.raise(ForcedShutdown, message) }
+        sleep FORCED_STOP_GRACE
+        @threads.busy.each(&:kill)
       end
 
       def await_drain
