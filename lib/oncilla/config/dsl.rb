@@ -1,9 +1,8 @@
 # frozen_string_literal: true
 
 require_relative "options"
-require_relative "puma/config"
-require_relative "puma/file_options"
 require_relative "puma/methods"
+require_relative "puma/options"
 require_relative "spelling"
 
 module Oncilla

@@ -2,9 +2,9 @@
 
 require "tmpdir"
 
+require_relative "option"
 require_relative "shorthands"
-require_relative "table"
-require_relative "types/logging"
+require_relative "types/simple"
 
 module Oncilla
   # The table of options. A row is all that one needs: the DSL method, flag, variable, validation, reader,

@@ -2,7 +2,7 @@
 
 require_relative "layer"
 require_relative "loaded_plugins"
-require_relative "puma/keys"
+require_relative "puma/options"
 
 module Oncilla
   module Config

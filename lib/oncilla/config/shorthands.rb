@@ -2,7 +2,7 @@
 
 require_relative "types/address"
 require_relative "types/requests"
-require_relative "types/token"
+require_relative "types/simple"
 require_relative "types/words"
 
 module Oncilla

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../config/bind"
-require_relative "../config/types/token"
+require_relative "../config/types/simple"
 
 module Oncilla
   module Control

@@ -3,7 +3,6 @@
 require "socket"
 
 require_relative "../config/bind"
-require_relative "../config/tls_options"
 
 module Oncilla
   module Listen

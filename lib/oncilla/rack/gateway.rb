@@ -2,7 +2,7 @@
 
 require "rack"
 
-require_relative "../config/puma/config"
+require_relative "../config/puma/options"
 require_relative "callables"
 require_relative "client_socket"
 require_relative "env_settings"

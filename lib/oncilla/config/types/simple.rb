@@ -106,6 +106,65 @@ module Oncilla
 
         def parse(*values) = Hook.new((values.first if values.size > 1), super(values.last)).freeze
       end
+
+      # A file, or "stdout" or "stderr". None of the usual ways to mean a stream makes a file of that name.
+      class LogTarget < Text
+        STREAMS = { %r{\A((:|\$|/dev/)?stdout|-|true|on|yes|1)\z}i => "stdout",
+                    %r{\A(:|\$|/dev/)?stderr\z}i => "stderr" }.freeze
+
+        def initialize = super("PATH")
+
+        def parse(value)
+          return stream(value) if value.is_a?(IO) && !value.is_a?(File)
+
+          STREAMS.find { |form, _| form.match?(trim(value)) }&.last || super
+        end
+
+        private
+
+        def stream(io) = { 1 => "stdout", 2 => "stderr" }.fetch(io.fileno) { reject(io, "has no path. Name a file.") }
+      end
+
+      # An object that takes lines of the log. It belongs to the user, so it is not frozen.
+      class Writer < Type
+        def description = "Object with `write`"
+
+        def show(value) = value.class.to_s
+
+        def parse(value)
+          return value if value.nil? || value.respond_to?(:write)
+
+          reject(value.class, "has no `write` method. Give an IO, or add one: `def logger.write(line) = info(line)`.")
+        end
+      end
+
+      # A secret, which no message repeats. Blank or "none" gives false: no token is asked for.
+      class Token < Type
+        def placeholder = "TOKEN"
+
+        def show(value) = value ? "(hidden)" : "none"
+
+        def parse(value)
+          return if value.nil?
+
+          # Unlike `trim`, this leaves what is inside as it is, since a client must send the very same bytes.
+          text = String.new(value.to_s, encoding: Encoding::UTF_8)
+          text = text.gsub(/\A[[:space:]]+|[[:space:]]+\z/, "") if text.valid_encoding?
+          unless text.valid_encoding? && !text.match?(/[[:cntrl:]]/)
+            raise Invalid, "has a token with a control character, or with bytes that are not UTF-8. Use printable text."
+          end
+
+          ["", "none"].include?(text) ? false : text.freeze
+        end
+      end
+
+      # A token for the figures alone. A blank one, as from an empty variable, counts as not given and opens nothing.
+      class DataToken < Token
+        def parse(value)
+          token = super
+          token if token || value.to_s.include?("none")
+        end
+      end
     end
   end
 end

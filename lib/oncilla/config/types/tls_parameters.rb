@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../tls_options"
+require_relative "../bind"
 require_relative "simple"
 
 module Oncilla

@@ -1,9 +1,45 @@
 # frozen_string_literal: true
 
-require_relative "keys"
+require_relative "../options"
 
 module Oncilla
   module Config
+    # Translates between settings and the Hash of options that Puma shows to config files, plugins and apps.
+    # @api private
+    module PumaKeys
+      RENAMED = { preload_app: :preload, restart_cmd: :restart_command,
+                  mutate_stdout_and_stderr_to_sync_on_write: :sync_output }.freeze
+
+      class << self
+        def setting(key) = RENAMED.fetch(key, key)
+
+        def key(setting) = RENAMED.key(setting) || setting
+
+        # Puma keeps addresses as text.
+        def value(setting, value) = setting == :binds ? value.map(&:to_s).freeze : value
+      end
+    end
+
+    # Stands for Puma's configuration object: `puma.config` in the env, and `@config` in a config file.
+    # @api private
+    class PumaConfig
+      # The block gives the settings.
+      def initialize(&settings)
+        @settings = settings
+        freeze
+      end
+
+      def options = @settings.call.puma_options
+      alias final_options options
+
+      def environment = @settings.call.environment
+
+      def rackup = @settings.call.rackup
+
+      # Error pages print the env, and the options hold secrets.
+      def inspect = "#<#{self.class}>"
+    end
+
     # A config file's `@options`: what the files have set so far, under Puma's keys. Writing to the key of a setting
     # sets it. Any other key is kept for plugins.
     # @api private
