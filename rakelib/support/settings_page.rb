@@ -87,6 +87,17 @@ module SettingsPage
     | `mode`, `umask` | Unix | `mode=0777` | The file's permissions, in octal with a leading zero |
   MARKDOWN
 
+  Types = Oncilla::Config::Types
+
+  # For the types whose placeholder does not say enough.
+  VALUES = {
+    Types::Address => "URL", Types::Callable => "Block", Types::KeyedHook => "Block",
+    Types::ForkWorker => "Optional count", Types::HttpMethods => "Methods, or `any`",
+    Types::RemoteAddress => "`socket`, `localhost`, `header:NAME` or an address",
+    Types::RequestPaths => "Paths, or off", Types::Share => "Share, 0.0001% to 100%",
+    Types::Writer => "Object with `write`"
+  }.freeze
+
   class << self
     def markdown
       sections = Oncilla::Config::OPTIONS.sections.map { |title, options| section(title, options) }
@@ -96,13 +107,21 @@ module SettingsPage
     private
 
     def section(title, options)
-      rows = options.map { |option| row(names(option), values(option), default(option), meaning(option)) }
+      rows = options.map { |option| row(names(option), values(option.type), default(option), meaning(option)) }
       "## #{title}\n\n| Setting | Value | Default | Meaning |\n|---|---|---|---|\n#{rows.join}"
     end
 
     def names(option) = code([option.name, *option.aliases, *option.short])
 
-    def values(option) = [option.type.description, *option.type.bounds].join(", ")
+    def values(type)
+      case type
+      when Types::Words then [values(type.type), *type.named&.then { "or #{_1}" }].join(", ")
+      when Types::Quantity then "#{type.placeholder.capitalize}, #{type.bounds}"
+      when Types::Choice then code(type.placeholder.split("|"))
+      when Oncilla::Config::Shorthands::Type then type.description
+      else VALUES.fetch(type.class) { type.placeholder.capitalize }
+      end
+    end
 
     def default(option) = code([*option.shown_default])
 

@@ -21,13 +21,12 @@ module Oncilla
 
       # The type of such an option, for the table.
       class Type < Types::Type
-        attr_reader :description, :placeholder
+        attr_reader :description
 
         def initialize(name, description, placeholder: nil)
-          super()
+          super(placeholder)
           @method = Shorthands.method(name)
           @description = description
-          @placeholder = placeholder
         end
 
         def parse(*values) = @method.call(*values).compact

@@ -15,12 +15,10 @@ module Oncilla
       # One value or several. A flag separates them with commas.
       class List < Config::Types::Type
         def initialize(type, commas: true)
-          super()
+          super("#{type.placeholder}#{",..." if commas}")
           @type = type
           @commas = commas
         end
-
-        def placeholder = "#{@type.placeholder}#{",..." if @commas}"
 
         def show(values) = values.join(",")
 
@@ -34,11 +32,8 @@ module Oncilla
 
       # Keys, each with a type of its own. With a placeholder, a word alone stands for the first key.
       class Record < Config::Types::Type
-        attr_reader :placeholder
-
         def initialize(placeholder = nil, **types)
-          super()
-          @placeholder = placeholder
+          super(placeholder)
           @types = types
         end
 
@@ -62,11 +57,8 @@ module Oncilla
 
       # Names with text values: a mapping, or lines with a separator.
       class Pairs < Config::Types::Type
-        attr_reader :placeholder
-
         def initialize(placeholder, name:, value:)
-          super()
-          @placeholder = placeholder
+          super(placeholder)
           @separator = placeholder[/\W/].to_s
           @name = name
           @value = value
@@ -93,11 +85,8 @@ module Oncilla
 
       # Text of a given form.
       class Pattern < Config::Types::Type
-        attr_reader :placeholder
-
         def initialize(placeholder, form, expectation)
-          super()
-          @placeholder = placeholder
+          super(placeholder)
           @form = form
           @expectation = expectation
         end

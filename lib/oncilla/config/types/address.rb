@@ -23,8 +23,6 @@ module Oncilla
 
         def placeholder = "URL"
 
-        def description = "URL"
-
         # A parameter such as reuse=100,300 has commas of its own.
         def split(text) = text.split(/,+(?=[^,&]*:|\s*\z)/)
 

@@ -110,8 +110,6 @@ module Oncilla
 
         def placeholder = "SHARE"
 
-        def bounds = "0.0001% to 100%"
-
         def show(share) = format("%g%%", share * 100)
 
         def parse(value)

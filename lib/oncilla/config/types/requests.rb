@@ -8,21 +8,14 @@ module Oncilla
       # Where REMOTE_ADDR comes from: :socket, a fixed String, or a Header.
       class RemoteAddress < Type
         # A header whose first entry is the address.
-        class Header
-          attr_reader :name
-
-          def initialize(name)
-            @name = name
-          end
-
+        Header = Struct.new(:name) do
+          # @implements Header
           def env_key = -"HTTP_#{name.upcase.tr("-", "_")}"
 
           def to_s = "header:#{name}"
         end
 
         def placeholder = "SOURCE"
-
-        def description = "`socket`, `localhost`, `header:NAME` or an address"
 
         def parse(value)
           return if value.nil?
@@ -53,8 +46,6 @@ module Oncilla
       class HttpMethods < Type
         def placeholder = "LIST"
 
-        def description = "Methods, or `any`"
-
         def show(value) = Array(value).join(",")
 
         def parse(value)
@@ -71,8 +62,6 @@ module Oncilla
       # The paths of requests, as they stand in a URL.
       class RequestPaths < Type
         def placeholder = "PATH"
-
-        def description = "Paths, or off"
 
         def show(paths) = paths.empty? ? "off" : paths.join(", ")
 

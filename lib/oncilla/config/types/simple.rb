@@ -31,8 +31,6 @@ module Oncilla
 
       # Puma's `fork_worker`. It turns on, and its count of requests has no use.
       class ForkWorker < Type
-        def description = "Optional count"
-
         def show(value) = value ? "on" : "off"
 
         def parse(_requests = nil) = true # rubocop:disable Naming/PredicateMethod
@@ -41,13 +39,9 @@ module Oncilla
       # One of a few names.
       class Choice < Type
         def initialize(*names)
-          super()
+          super(names.join("|"))
           @names = names
         end
-
-        def placeholder = @names.join("|")
-
-        def description = @names.map { |name| "`#{name}`" }.join(", ")
 
         def parse(value)
           return if value.nil?
@@ -59,19 +53,12 @@ module Oncilla
 
       # A name or a path.
       class Text < Type
-        attr_reader :placeholder
-
-        def initialize(placeholder)
-          super()
-          @placeholder = placeholder
-        end
-
         def parse(value)
           return if value.nil?
 
           text = text_of(value)
           reject(value, "is not text. Put it in quotes.") unless text
-          reject(value, "is blank. Give a #{description.downcase}, or leave it out.") if trim(text).empty?
+          reject(value, "is blank. Give a #{placeholder.to_s.downcase}, or leave it out.") if trim(text).empty?
           reject(value, "holds a NUL byte. Remove it.") if text.b.include?("\0")
           text.dup.freeze
         end
@@ -91,8 +78,6 @@ module Oncilla
 
       # A block, or an object that responds to `call`. It belongs to the user, so it is not frozen.
       class Callable < Type
-        def description = "Block"
-
         def parse(value)
           value.respond_to?(:call) ? value : reject(value, "cannot be called. Give a block, or an object with `call`.")
         end
@@ -127,8 +112,6 @@ module Oncilla
 
       # An object that takes lines of the log. It belongs to the user, so it is not frozen.
       class Writer < Type
-        def description = "Object with `write`"
-
         def show(value) = value.class.to_s
 
         def parse(value)

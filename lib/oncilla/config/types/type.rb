@@ -21,10 +21,11 @@ module Oncilla
       # frozen value, or nil to leave the setting alone, as `environment ENV["UNSET"]` does.
       class Type
         # Stands for the value in --help. Without one, the option has no flag and no variable.
-        def placeholder = nil
+        attr_reader :placeholder
 
-        # Names the kind of value on the reference page.
-        def description = placeholder.to_s.capitalize
+        def initialize(placeholder = nil)
+          @placeholder = placeholder
+        end
 
         # How many arguments `parse` takes. A block counts as one.
         def arity
@@ -37,9 +38,6 @@ module Oncilla
 
         # The value as a user would write it.
         def show(value) = value.to_s
-
-        # The values allowed, where the placeholder does not say it all.
-        def bounds = nil
 
         # The values in a variable that lists several.
         def split(text) = text.split(",")

@@ -7,21 +7,16 @@ module Oncilla
     module Types
       # A value of another type, or a word that stands for one, such as `auto`.
       class Words < Type
-        attr_reader :placeholder
+        attr_reader :type, :named
 
         # words:: the value of each word, or a lambda that gives it
         # named:: how the reference page and error messages name the words, if they do
         def initialize(type, words, named: nil, placeholder: type.placeholder)
-          super()
+          super(placeholder)
           @type = type
           @words = words
           @named = named
-          @placeholder = placeholder
         end
-
-        def description = @type.description
-
-        def bounds = @named ? [*@type.bounds, "or #{@named}"].join(", ") : @type.bounds
 
         def show(value) = value.is_a?(Symbol) ? value.to_s : @type.show(value)
 
