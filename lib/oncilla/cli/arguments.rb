@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "optparse"
-
 require_relative "../config"
 require_relative "flags"
 require_relative "subcommands"
@@ -31,9 +29,7 @@ module Oncilla
         parser = build_parser
         yield parser if block_given?
         @help = parser.help
-        take_rackup(parser.permute(Flags.matchable(argv)))
-      rescue OptionParser::ParseError => e
-        raise ConfigError, "#{e.reason}: #{e.args.join(" ")}. #{suggestion(e) || "See `oncilla --help`."}"
+        take_rackup(Flags.parse(parser, argv, command: "oncilla"))
       end
 
       def settings(env) = loader(env).settings
@@ -104,14 +100,6 @@ module Oncilla
         raise ConfigError, "expected one rackup file, but got #{paths.join(", ")}. Name only one." if paths.size > 1
 
         layer.set(:rackup, paths.first, source: "the command line")
-      end
-
-      def suggestion(error)
-        flag = error.args.first.to_s[/\A--[^=]+/]
-        return unless flag && error.is_a?(OptionParser::InvalidOption)
-
-        nearest = Config::Spelling.nearest(flag, Config::OPTIONS.filter_map(&:flag) + %w[--config --help --version])
-        "Did you mean #{nearest}?" if nearest
       end
     end
   end

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "optparse"
-
 require_relative "../base/errors"
 require_relative "../config/spelling"
 require_relative "../config/types/quantity"
@@ -54,10 +52,8 @@ module Oncilla
         @asked = nil
         parser = build_parser
         @help = parser.help
-        words = parser.permute(Flags.matchable(argv))
+        words = Flags.parse(parser, argv, command: "oncillactl")
         @command = @asked || command_in(words)
-      rescue OptionParser::ParseError => e
-        raise ConfigError, "#{e.reason}: #{e.args.first.to_s.b[/[^=]*/]}. See `oncillactl --help`."
       end
 
       def quiet? = @quiet

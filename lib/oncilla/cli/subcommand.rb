@@ -38,10 +38,7 @@ module Oncilla
 
       # @options gets each flag's value, under the flag's name.
       def parse(parser)
-        parser.permute(Flags.matchable(@argv), into: @options)
-      rescue OptionParser::ParseError => e
-        name = self.class.name.to_s[/(\w+)Command\z/, 1].to_s.downcase
-        raise ConfigError, "#{e.reason}: #{e.args.join(" ")}. See `oncilla #{name} --help`."
+        Flags.parse(parser, @argv, command: self.class.const_get(:USAGE)[/oncilla \w+/], into: @options)
       end
 
       def typed_flag(parser, form, type, summary)

@@ -45,6 +45,7 @@ class CommandTest < Minitest::Test
   def test_a_wrong_command_line_gives_one_line_and_status_1
     {
       %w[--prot 1] => "invalid option: --prot. Did you mean --port?",
+      %w[--early-hnits] => "invalid option: --early-hnits. Did you mean --early-hints?",
       %w[-p] => "missing argument: -p. See `oncilla --help`.",
       %w[--port] => "missing argument: --port. See `oncilla --help`.",
       %w[-p http] => '--port "http" is not a whole number. Use digits alone, from 0 to 65535.',

@@ -76,7 +76,8 @@ class ReportCommandTest < Minitest::Test
   end
 
   def test_refuses_bad_arguments_with_the_remedy
-    assert_refused "invalid option: --jsno. See `oncilla report --help`.", "--jsno"
+    assert_refused "invalid option: --jsno. Did you mean --json?", "--jsno"
+    assert_refused "invalid option: --zzz. See `oncilla report --help`.", "--zzz=secret"
     assert_refused "--json and --html exclude each other", "--json", "--html"
     assert_refused '--top: "0" is out of range', "--top", "0"
     assert_refused "no log to read", input: Terminal.new

@@ -44,7 +44,7 @@ class AdviceTest < Minitest::Test
   def test_what_is_unclear_or_wrong_gets_a_remedy
     { %w[0.45] => "Write 45% or 0.45%.", %w[45,5] => "with a point, such as 45.5", %w[101] => "from 0 to 100",
       %w[-- -5] => "from 0 to 100", %w[half%] => "such as 45 or 45%", [] => "give an I/O percentage",
-      %w[no/such/log] => "cannot read no/such/log", ["\xFF"] => "cannot read", %w[45 --jsno] => "advise --help",
+      %w[no/such/log] => "cannot read no/such/log", ["\xFF"] => "cannot read", %w[45 --zzz] => "advise --help",
       %w[45 --stall-goal 50] => "need a log", %w[. --stall-goal soon] => '"soon" is not a time',
       %w[. --min-requests 0] => "out of range" }.each do |words, remedy|
       assert_includes failure(*words), remedy
