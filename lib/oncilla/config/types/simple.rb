@@ -4,6 +4,7 @@ require_relative "type"
 
 module Oncilla
   module Config
+    # The types with no parts: switches, names, paths, blocks, log targets and tokens.
     module Types
       # On or off. In a config file, the bare name means on.
       class Switch < Type
