@@ -57,7 +57,7 @@ module Bench
       def current? = File.exist?(STAMP) && File.read(STAMP) == digest && Time.now - File.mtime(STAMP) < KEEP_SECONDS
 
       def digest
-        sources = Dir.glob("**/*.{rb,ru}", base: SOURCE).map { |name| File.join(SOURCE, name) }
+        sources = Dir.glob("**/*.{rb,ru,yml}", base: SOURCE).map { |name| File.join(SOURCE, name) }
         Digest::SHA256.hexdigest([*sources.map { |path| File.read(path) }, *gems].join)
       end
 
