@@ -8,7 +8,8 @@ require_relative "support/c_build"
 test_runs = 30_000
 build = CBuild.new("fuzz", ENV.fetch("FUZZ_CC", "clang"),
                    ["-Itest/fuzz", *CBuild.sanitizing("address,undefined,fuzzer-no-link")])
-parsers = Dir["{ext/oncilla/{base,http,http1},test/fuzz/support}/*.c", "ext/oncilla/{connection/proxy_header,log/route}.c"]
+parsers = Dir["{ext/oncilla/{base,http,http1},test/fuzz/support}/*.c",
+              "ext/oncilla/{connection/proxy_header,log/route}.c"]
 
 programs = Dir["test/fuzz/*_fuzz.c"].to_h do |source|
   name = File.basename(source, "_fuzz.c")

@@ -21,7 +21,8 @@ static onc_cost_key key_of(const char *request, int number) {
   const char *mark = strstr(request, "%d");
   snprintf(text, sizeof text, "%s", request);
   if (mark) snprintf(text + (mark - request), 100, "x%d%s", number, mark + 2);
-  onc_slice rest = onc_slice_of(text), method = onc_slice_split(&rest, ' '), path = onc_slice_split(&rest, '?');
+  onc_slice rest = onc_slice_of(text), method = onc_slice_split(&rest, ' '),
+            path = onc_slice_split(&rest, '?');
   onc_cost_key key;
   onc_cost_key_init(&key, 42, method, path, rest);
   return key;
@@ -44,11 +45,16 @@ TEST(it_learns_which_segments_vary_wherever_they_are) {
   static const struct {
     const char *request;
     onc_time cost;
-  } routes[] = {{"GET /products/%d", 30 * MS},      {"GET /users/%d", 4 * MS},
-                {"GET /products/%d/reviews", 9 * MS}, {"GET /%d/repo/issues", 200 * MS},
-                {"GET /%d/repo/stars", 2 * MS},       {"GET /products/%d.json", 3 * MS},
-                {"POST /products/%d", 90 * MS},       {"GET /a/b/c/%d/e/export", 700 * MS},
-                {"GET /a/b/c/%d/e/view", 5 * MS},     {"GET /search?q=%d", 60 * MS},
+  } routes[] = {{"GET /products/%d", 30 * MS},
+                {"GET /users/%d", 4 * MS},
+                {"GET /products/%d/reviews", 9 * MS},
+                {"GET /%d/repo/issues", 200 * MS},
+                {"GET /%d/repo/stars", 2 * MS},
+                {"GET /products/%d.json", 3 * MS},
+                {"POST /products/%d", 90 * MS},
+                {"GET /a/b/c/%d/e/export", 700 * MS},
+                {"GET /a/b/c/%d/e/view", 5 * MS},
+                {"GET /search?q=%d", 60 * MS},
                 {"GET /search", MS}};
   forget_all();
   for (size_t i = 0; i < ONC_COUNT(routes); i++) teach(routes[i].request, 30, routes[i].cost);

@@ -65,7 +65,10 @@ static void choose_settings(trial *self) {
   onc_settings *settings = &self->settings;
   *settings = rig_settings(rig_poller());
   onc_policy *policy = &settings->policy;
-  *policy = (onc_policy){.long_request_after = MS, .long_request_turn = MS / 2, .long_request_limit = 2, .overtake_limit = 20 * MS};
+  *policy = (onc_policy){.long_request_after = MS,
+                         .long_request_turn = MS / 2,
+                         .long_request_limit = 2,
+                         .overtake_limit = 20 * MS};
   policy->max_threads = RANDOM_PICK(random, ceilings);
   policy->min_threads = random_below(random, policy->max_threads + 1);
   policy->max_io_threads = random_one_in(random, 4) ? 2 : 0;

@@ -25,6 +25,8 @@ static onc_log_entry ordinary(void) {
                          .bytes = 512,
                          .duration = 1048300 * ONC_MICROSECOND,
                          .ran = true,
+                         .expected = 9 * ONC_MILLISECOND,
+                         .held_back = 1500 * ONC_MICROSECOND,
                          .timing = {.queue = 2 * ONC_MILLISECOND,
                                     .gvl = {[ONC_GVL_RUNNING] = 11 * ONC_MILLISECOND,
                                             [ONC_GVL_IDLE] = 1034 * ONC_MILLISECOND,
@@ -50,7 +52,8 @@ TEST(the_json_format) {
              "{\"oncilla\":1,\"time\":\"2024-02-29T13:05:09.042Z\",\"worker\":1,\"method\":\"GET\","
              "\"route\":\"/notes\",\"status\":200,\"duration_ms\":1048.300,\"queue_ms\":2.000,"
              "\"app_ms\":1046.000,\"run_ms\":11.000,\"idle_ms\":1034.000,\"stall_ms\":1.000,"
-             "\"ceiling_ms\":0.000,\"cpu_ms\":10.000,\"gc_ms\":0.000,\"threads\":5,\"admission\":true,"
+             "\"ceiling_ms\":0.000,\"cpu_ms\":10.000,\"gc_ms\":0.000,\"expected_ms\":9.000,"
+             "\"held_back_ms\":1.500,\"threads\":5,\"admission\":true,"
              "\"workers\":2,\"saturation\":0.250,\"address\":\"192.0.2.7\",\"path\":\"/notes\","
              "\"query\":\"page=2\",\"bytes\":512}\n");
 }

@@ -145,13 +145,16 @@ void onc_account_truncation(onc_exchange *exchange, const char *reason) {
 /* The system can hold up a thread that has the GVL, and C code can compute without it. */
 static onc_time cost_of(const onc_exchange *exchange) {
   const onc_timing *timing = &exchange->run.timing;
-  return exchange->context->settings.sees_gvl ? onc_sooner(timing->cpu, timing->gvl[ONC_GVL_RUNNING]) : timing->cpu;
+  return exchange->context->settings.sees_gvl ? onc_sooner(timing->cpu, timing->gvl[ONC_GVL_RUNNING])
+                                              : timing->cpu;
 }
 
 static void list_route(const onc_exchange *exchange) {
   onc_buffer folded = {0};
-  if (exchange->run.route.len == 0) onc_route_fold(&folded, onc_span_in(exchange->head, exchange->request.path));
-  onc_route_stats_add(&exchange->context->routes, onc_buffer_slice(folded.len > 0 ? &folded : &exchange->run.route),
+  if (exchange->run.route.len == 0)
+    onc_route_fold(&folded, onc_span_in(exchange->head, exchange->request.path));
+  onc_route_stats_add(&exchange->context->routes,
+                      onc_buffer_slice(folded.len > 0 ? &folded : &exchange->run.route),
                       exchange->job.expected, exchange->job.held_back);
   onc_buffer_destroy(&folded);
 }
@@ -160,8 +163,8 @@ static void list_route(const onc_exchange *exchange) {
 static void learn_cost(onc_exchange *exchange) {
   const onc_job *job = &exchange->job;
   if (job->health || exchange->writer.response.event_stream) return;
-  onc_costs_learn(&exchange->context->shared.scores->costs, &exchange->cost_key, (onc_estimate){job->expected, job->route},
-                  cost_of(exchange), job->ended);
+  onc_costs_learn(&exchange->context->shared.scores->costs, &exchange->cost_key,
+                  (onc_estimate){job->expected, job->route}, cost_of(exchange), job->ended);
   if (job->expected > ONC_LEAST_COST) list_route(exchange);
 }
 

@@ -82,7 +82,7 @@ typedef struct {
 
   onc_upload body; /* The I/O thread's until the request is whole, then the handler's. */
   onc_cost_key cost_key;
-  onc_job job;     /* Under the dispatcher's lock. */
+  onc_job job; /* Under the dispatcher's lock. */
   onc_run run;
   onc_writer writer;
   onc_response_channel channel;

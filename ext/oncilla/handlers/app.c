@@ -15,8 +15,9 @@ static bool is_health_check(const onc_exchange *exchange) {
 static void estimate_cost(onc_exchange *exchange) {
   const onc_request *request = &exchange->request;
   const onc_scoreboard *scores = exchange->context->shared.scores;
-  onc_cost_key_init(&exchange->cost_key, (uint64_t)scores->created, onc_span_in(exchange->head, request->method),
-                    onc_span_in(exchange->head, request->path), onc_span_in(exchange->head, request->query));
+  onc_cost_key_init(&exchange->cost_key, (uint64_t)scores->created,
+                    onc_span_in(exchange->head, request->method), onc_span_in(exchange->head, request->path),
+                    onc_span_in(exchange->head, request->query));
   onc_estimate estimate = onc_costs_estimate(&scores->costs, &exchange->cost_key);
   exchange->job.expected = estimate.cost;
   exchange->job.route = estimate.pattern;

@@ -87,7 +87,7 @@ static void append_run(onc_buffer *line, const onc_log_entry *entry) {
   append_time(line, ",\"cpu_ms\":", entry->timing.cpu, 3);
   append_time(line, ",\"gc_ms\":", entry->timing.gc, 3);
   append_time(line, ",\"expected_ms\":", entry->expected, 3);
-  append_time(line, ",\"held_ms\":", entry->held_back, 3);
+  append_time(line, ",\"held_back_ms\":", entry->held_back, 3);
 }
 
 static void begin_json(onc_buffer *line, const onc_log_entry *entry) {

@@ -81,7 +81,8 @@ static VALUE app_thread_timing(VALUE class) {
   if (!thread || !onc_app_thread_timing(thread, gc_clock(), &timing)) return Qnil;
   VALUE gvl[ONC_GVL_STATES];
   for (int state = 0; state < ONC_GVL_STATES; state++)
-    gvl[state] = thread->waiter.dispatcher->context->settings.sees_gvl ? onc_rb_seconds(timing.gvl[state]) : Qnil;
+    gvl[state] =
+        thread->waiter.dispatcher->context->settings.sees_gvl ? onc_rb_seconds(timing.gvl[state]) : Qnil;
   return rb_ary_new_from_args(6, onc_rb_seconds(timing.queue), gvl[ONC_GVL_RUNNING], gvl[ONC_GVL_IDLE],
                               gvl[ONC_GVL_STALLED], onc_rb_seconds(timing.cpu), onc_rb_seconds(timing.gc));
 }

@@ -39,7 +39,8 @@ int onc_rb_slot_index(VALUE slot);
 /* NULL for nil. */
 onc_tls_context *onc_rb_tls_get(VALUE self);
 
-/* Wrappers are made empty and filled afterwards, so that running out of memory cannot orphan what they hold. */
+/* Wrappers are made empty and filled afterwards, so that running out of memory cannot orphan what they hold.
+ */
 VALUE onc_rb_app_thread_new(void);
 VALUE onc_rb_exchange_new(void);
 /* Raises unless the caller may write the response now. Ask again after anything that can run Ruby code. */

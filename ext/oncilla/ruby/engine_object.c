@@ -101,8 +101,9 @@ static VALUE engine_routes(VALUE self) {
   VALUE routes = rb_ary_new();
   for (const onc_route_row *row = rows; row < rows + ONC_LISTED_ROUTES; row++) {
     if (row->requests < 0.5) continue;
-    rb_ary_push(routes, rb_ary_new_from_args(4, onc_rb_binary((onc_slice){row->name, row->name_len}), DBL2NUM(row->requests),
-                                             DBL2NUM(row->expected), DBL2NUM(row->held_back)));
+    rb_ary_push(routes, rb_ary_new_from_args(4, onc_rb_binary((onc_slice){row->name, row->name_len}),
+                                             DBL2NUM(row->requests), DBL2NUM(row->expected),
+                                             DBL2NUM(row->held_back)));
   }
   return routes;
 }

@@ -19,8 +19,8 @@ static _Thread_local onc_waiter *native_waiter;
 static onc_waiter *own_waiter(void) { return onc_rb_waiter_of(rb_thread_current()); }
 
 /* Under M:N threading, a thread that loses the GVL can resume on another native thread. If that happens in a
- * finalizer, Ruby 4.0 goes on to use the former one's thread-local storage, and crashes. So any that may be parked
- * stays put. */
+ * finalizer, Ruby 4.0 goes on to use the former one's thread-local storage, and crashes. So any that may be
+ * parked stays put. */
 static void keep_native_thread(void) {
 #if RUBY_API_VERSION_CODE >= 30400
   static _Thread_local VALUE kept_by;
@@ -138,8 +138,8 @@ static void step_aside(onc_waiter *waiter) {
   onc_waiter_return(waiter);
 }
 
-/* Whether it has computed as much as a long request since it first was in the way. An event loop or a timer seldom
- * has, and is not made to wait. */
+/* Whether it has computed as much as a long request since it first was in the way. An event loop or a timer
+ * seldom has, and is not made to wait. */
 static bool computes(const onc_policy *policy) {
   static _Thread_local onc_time last_asked, cpu_then;
   onc_time now = onc_now(), cpu = onc_read_clock(CLOCK_THREAD_CPUTIME_ID);

@@ -42,7 +42,8 @@ static VALUE end_help(VALUE pointer) {
 /* It takes the helper out of the object, so that no collection can free what the scheduler points to. */
 static VALUE helper_work(VALUE object) {
   helper *self = rb_check_typeddata(object, &type);
-  if (!self || onc_rb_own_waiter() || onc_context_inherited_by_fork(self->exchange->context)) return rb_yield(Qnil);
+  if (!self || onc_rb_own_waiter() || onc_context_inherited_by_fork(self->exchange->context))
+    return rb_yield(Qnil);
   onc_rb_set_own_waiter(&self->waiter);
   DATA_PTR(object) = NULL;
   onc_waiter_attach(&self->waiter, self->exchange);

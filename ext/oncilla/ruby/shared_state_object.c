@@ -91,7 +91,7 @@ static VALUE shared_check_in(VALUE self, VALUE slot) {
   return Qnil;
 }
 
-static VALUE shared_silence(VALUE self, VALUE slot) {
+static VALUE shared_since_check_in(VALUE self, VALUE slot) {
   onc_time checked_in = atomic_load(&slot_of(self, slot)->checked_in);
   return checked_in == 0 ? Qnil : onc_rb_seconds(onc_now() - checked_in);
 }
@@ -202,7 +202,7 @@ void onc_rb_define_shared_state(VALUE native) {
   rb_define_method(class, "free", shared_free, 1);
   rb_define_method(class, "state", shared_state, 1);
   rb_define_method(class, "check_in", shared_check_in, 1);
-  rb_define_method(class, "silence", shared_silence, 1);
+  rb_define_method(class, "since_check_in", shared_since_check_in, 1);
   rb_define_method(class, "end_listeners", shared_end_listeners, 1);
   rb_define_method(class, "pass_backlog", shared_pass_backlog, 2);
   rb_define_method(class, "take_queue_peak", shared_take_queue_peak, 1);

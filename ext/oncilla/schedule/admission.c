@@ -2,7 +2,8 @@
 
 #include "schedule/order.h"
 
-/* Waiting for a release to prove itself leaves the GVL unused, for this share of the next job's cost at most. */
+/* Waiting for a release to prove itself leaves the GVL unused, for this share of the next job's cost at most.
+ */
 #define SETTLING_SHARE 50
 #define LONGEST_SETTLING ONC_MILLISECOND
 /* A job that is shorter costs less than sending its thread back to sleep. */
@@ -22,7 +23,8 @@ typedef struct {
 static onc_time forced_at(const onc_pool *pool, const onc_job *job) {
   onc_time patience = onc_later(pool->policy.forced_admission_after, FORCED_PATIENCE * job->expected);
   bool waiters = pool->contending > pool->parked + (pool->holder && pool->holder->job);
-  return onc_later(pool->last_start, job->arrived) + onc_sooner(patience, ONC_NEVER / LAST_RESORT) * (waiters ? LAST_RESORT : 1);
+  return onc_later(pool->last_start, job->arrived) +
+         onc_sooner(patience, ONC_NEVER / LAST_RESORT) * (waiters ? LAST_RESORT : 1);
 }
 
 static onc_time settled_at(const onc_pool *pool, const onc_job *job) {
@@ -60,7 +62,8 @@ static bool worth_approaching(onc_pool *pool, onc_time now) {
 }
 
 onc_pool_thread *onc_admission_wake_one(onc_pool *pool, onc_time now) {
-  return worth_approaching(pool, now) || onc_pool_priority_check_at(pool) <= now ? onc_pool_wake_one(pool) : NULL;
+  return worth_approaching(pool, now) || onc_pool_priority_check_at(pool) <= now ? onc_pool_wake_one(pool)
+                                                                                 : NULL;
 }
 
 onc_time onc_admission_approach(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
@@ -89,7 +92,8 @@ onc_job *onc_admission_admit(onc_pool *pool, onc_pool_thread *thread, onc_time n
 }
 
 onc_time onc_admission_deadline(const onc_pool *pool, onc_time now) {
-  onc_time priority_check = onc_pool_priority_check_at(pool), deadline = priority_check > now ? priority_check : ONC_NEVER;
+  onc_time priority_check = onc_pool_priority_check_at(pool),
+           deadline = priority_check > now ? priority_check : ONC_NEVER;
   if (!pool->policy.gvl_admission || !onc_pool_awaits_admission(pool) || pool->granted) return deadline;
   outlook seen = look(pool, now);
   return onc_sooner(onc_sooner(seen.forced, seen.retry), deadline);

@@ -41,7 +41,8 @@ static uint64_t hash_on(uint64_t hash, onc_slice text) {
 static onc_slice format_of(onc_slice segment) {
   size_t dot = segment.len;
   while (dot > 0 && segment.len - dot < LONGEST_FORMAT && segment.bytes[dot - 1] != '.') dot--;
-  return dot > 0 && segment.bytes[dot - 1] == '.' ? (onc_slice){segment.bytes + dot, segment.len - dot} : (onc_slice){0};
+  return dot > 0 && segment.bytes[dot - 1] == '.' ? (onc_slice){segment.bytes + dot, segment.len - dot}
+                                                  : (onc_slice){0};
 }
 
 void onc_cost_key_init(onc_cost_key *key, uint64_t seed, onc_slice method, onc_slice path, onc_slice query) {
@@ -68,17 +69,22 @@ static size_t patterns_of(const onc_cost_key *key, pattern patterns[MOST_PATTERN
   for (unsigned part = 0; part < key->segment_count + (key->query_names != 0); part++, count *= 2) {
     bool segment = part < key->segment_count;
     for (size_t i = 0; i < count; i++)
-      patterns[count + i] = (pattern){mix(patterns[i].hash + (segment ? key->segments[part] : key->query_names)),
-                                      patterns[i].exactness + 1 + segment};
+      patterns[count + i] =
+          (pattern){mix(patterns[i].hash + (segment ? key->segments[part] : key->query_names)),
+                    patterns[i].exactness + 1 + segment};
   }
   patterns[count] = (pattern){key->whole, patterns[count - 1].exactness + 1};
   patterns[count + 1] = (pattern){mix(key->seed + 1), 0};
   return count + 2;
 }
 
-static entry load(const _Atomic uint64_t *word) { return (entry){atomic_load_explicit(word, memory_order_relaxed)}; }
+static entry load(const _Atomic uint64_t *word) {
+  return (entry){atomic_load_explicit(word, memory_order_relaxed)};
+}
 
-static void store(_Atomic uint64_t *word, entry value) { atomic_store_explicit(word, value.word, memory_order_relaxed); }
+static void store(_Atomic uint64_t *word, entry value) {
+  atomic_store_explicit(word, value.word, memory_order_relaxed);
+}
 
 /* Returns its way, or -1. */
 static int find(const _Atomic uint64_t *bucket, uint64_t hash, entry *found) {
@@ -95,7 +101,8 @@ static int level_of(onc_time cost) {
 }
 
 static onc_time cost_of(unsigned level) {
-  return level == 0 ? ONC_LEAST_COST : (onc_time)((double)ONC_LEAST_COST * exp2((double)level / LEVELS_PER_DOUBLING));
+  return level == 0 ? ONC_LEAST_COST
+                    : (onc_time)((double)ONC_LEAST_COST * exp2((double)level / LEVELS_PER_DOUBLING));
 }
 
 onc_estimate onc_costs_estimate(const onc_costs *costs, const onc_cost_key *key) {
@@ -123,7 +130,8 @@ static unsigned worth(entry held, unsigned hour) {
 static void insert(_Atomic uint64_t *bucket, entry newcomer) {
   int least = 0;
   for (int way = 1; way < ONC_COST_WAYS; way++)
-    if (worth(load(&bucket[way]), newcomer.is.hour) < worth(load(&bucket[least]), newcomer.is.hour)) least = way;
+    if (worth(load(&bucket[way]), newcomer.is.hour) < worth(load(&bucket[least]), newcomer.is.hour))
+      least = way;
   entry worn = load(&bucket[least]);
   bool stays = worth(worn, newcomer.is.hour) > 1;
   if (stays) worn.is.uses--;
@@ -131,7 +139,8 @@ static void insert(_Atomic uint64_t *bucket, entry newcomer) {
 }
 
 /* Other cores read these lines of memory, so an entry is written only for a change. */
-void onc_costs_learn(onc_costs *costs, const onc_cost_key *key, onc_estimate expected, onc_time cost, onc_time now) {
+void onc_costs_learn(onc_costs *costs, const onc_cost_key *key, onc_estimate expected, onc_time cost,
+                     onc_time now) {
   int level = level_of(cost), first_level = expected.pattern ? (level_of(expected.cost) + level) / 2 : level;
   unsigned hour = (unsigned)(now / HOUR % HOURS);
   pattern patterns[MOST_PATTERNS];

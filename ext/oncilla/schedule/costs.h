@@ -1,9 +1,9 @@
 /* Learns what requests cost, from their method and URL alone.
  *
- * Nothing says which parts of a path are names and which are ids or slugs. So each request teaches every pattern that
- * it fits, such as /shop/mug/reviews, /shop/:any/reviews and /:any/:any/reviews, and the most exact one that is known
- * gives the next estimate. The table holds only seeded hashes. An entry that has been used once cannot displace one
- * that is used often, so a flood of new URLs erases nothing.
+ * Nothing says which parts of a path are names and which are ids or slugs. So each request teaches every
+ * pattern that it fits, such as /shop/mug/reviews, /shop/:any/reviews and /:any/:any/reviews, and the most
+ * exact one that is known gives the next estimate. The table holds only seeded hashes. An entry that has been
+ * used once cannot displace one that is used often, so a flood of new URLs erases nothing.
  *
  * Processes share it without a lock. Each entry is one word, and a race loses one lesson. */
 #ifndef ONC_SCHEDULE_COSTS_H
@@ -44,6 +44,7 @@ typedef struct {
 void onc_cost_key_init(onc_cost_key *key, uint64_t seed, onc_slice method, onc_slice path, onc_slice query);
 onc_estimate onc_costs_estimate(const onc_costs *costs, const onc_cost_key *key);
 /* `expected` is the estimate that the request had. */
-void onc_costs_learn(onc_costs *costs, const onc_cost_key *key, onc_estimate expected, onc_time cost, onc_time now);
+void onc_costs_learn(onc_costs *costs, const onc_cost_key *key, onc_estimate expected, onc_time cost,
+                     onc_time now);
 
 #endif

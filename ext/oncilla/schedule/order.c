@@ -1,11 +1,12 @@
 #include "schedule/order.h"
 
-/* A job is not due before so many times the GVL time that it has had, so that none keeps the GVL for being old. */
+/* A job is not due before so many times the GVL time that it has had, so that none keeps the GVL for being
+ * old. */
 #define DUE_PER_USE 4
 /* One that is at work gets this for nothing, or jobs that fall back together would switch all the time. */
 #define HEAD_START (10 * ONC_MILLISECOND)
-/* A long job has overrun at so many times its expected cost. It is then taken to have had many times as much, so that
- * such jobs end one after another, and do not all end late. */
+/* A long job has overrun at so many times its expected cost. It is then taken to have had many times as much,
+ * so that such jobs end one after another, and do not all end late. */
 #define OVERRUN 3
 #define OVERRUN_GUESS 15
 /* Keeps a long queue from being walked at every event. */
@@ -18,7 +19,8 @@ static onc_time quick_by_cost_for(const onc_pool *pool, const onc_job *job, onc_
 }
 
 onc_time onc_order_quick_for(const onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
-  return onc_later(quick_by_cost_for(pool, thread->job, now), thread->aside.turn_until - onc_thread_held(thread, now));
+  return onc_later(quick_by_cost_for(pool, thread->job, now),
+                   thread->aside.turn_until - onc_thread_held(thread, now));
 }
 
 static onc_time overruns_at(const onc_job *job, const onc_policy *policy) {
@@ -36,11 +38,13 @@ onc_time onc_order_due(const onc_pool *pool, const onc_pool_thread *thread, onc_
   if (!job) return ONC_NEVER;
   onc_time held = onc_job_held(job, now), used = thread->aside.parked ? held : held - HEAD_START;
   if (held >= overruns_at(job, policy))
-    used = onc_later(used, onc_sooner(OVERRUN_GUESS * overruns_at(job, policy), policy->overtake_limit / DUE_PER_USE));
+    used = onc_later(
+        used, onc_sooner(OVERRUN_GUESS * overruns_at(job, policy), policy->overtake_limit / DUE_PER_USE));
   return onc_later(onc_job_due_by_cost(job, policy, held), due_by_use(job, used, now));
 }
 
-onc_time onc_order_passed_at(const onc_pool *pool, const onc_pool_thread *holder, onc_time due, onc_time now) {
+onc_time onc_order_passed_at(const onc_pool *pool, const onc_pool_thread *holder, onc_time due,
+                             onc_time now) {
   const onc_job *job = holder->job;
   if (!job || due == ONC_NEVER) return ONC_NEVER;
   onc_time held = onc_job_held(job, now), to_overrun = overruns_at(job, &pool->policy) - held;
@@ -54,13 +58,14 @@ onc_lead onc_order_lead(const onc_pool *pool, const onc_pool_thread *except, onc
     const onc_pool_thread *thread = onc_contender(link);
     if (except && (thread == except || thread == except->partner)) continue;
     lead.quick |= onc_order_quick_for(pool, thread, now) > 0;
-    if (quick_by_cost_for(pool, thread->job, now) <= 0) lead.due = onc_sooner(lead.due, onc_order_due(pool, thread, now));
+    if (quick_by_cost_for(pool, thread->job, now) <= 0)
+      lead.due = onc_sooner(lead.due, onc_order_due(pool, thread, now));
   }
   return lead;
 }
 
-/* When the job may displace the long ones that are at work. Each that starts takes memory and a place, so it is
- * worth that only if it is likely to end much sooner than they do. */
+/* When the job may displace the long ones that are at work. Each that starts takes memory and a place, so it
+ * is worth that only if it is likely to end much sooner than they do. */
 static onc_time may_displace_at(const onc_pool *pool, const onc_job *job, onc_time now) {
   const onc_policy *policy = &pool->policy;
   size_t alike = 0;
@@ -68,7 +73,9 @@ static onc_time may_displace_at(const onc_pool *pool, const onc_job *job, onc_ti
   ONC_EACH(link, &pool->contenders) {
     const onc_job *other = onc_contender(link)->job;
     if (!other || quick_by_cost_for(pool, other, now) > 0) continue;
-    if (other->route != job->route && onc_later(other->expected, onc_job_held(other, now)) > 2 * job->expected) continue;
+    if (other->route != job->route &&
+        onc_later(other->expected, onc_job_held(other, now)) > 2 * job->expected)
+      continue;
     alike++;
     latest_start = onc_later(latest_start, other->started);
   }

@@ -1,5 +1,5 @@
-/* The one order, for the queue and the GVL alike. Quick jobs that have started come first, then long and queued
- * ones by when they are due, and the background last. */
+/* The one order, for the queue and the GVL alike. Quick jobs that have started come first, then long and
+ * queued ones by when they are due, and the background last. */
 #ifndef ONC_SCHEDULE_ORDER_H
 #define ONC_SCHEDULE_ORDER_H
 
@@ -27,8 +27,10 @@ onc_lead onc_order_lead(const onc_pool *pool, const onc_pool_thread *except, onc
 /* The queued job that should start next. */
 onc_candidate onc_order_next(const onc_pool *pool, onc_time now);
 
-/* A job that has begun to wait may need a lock that a parked thread holds. So one of those resumes before another
- * job starts. */
-static inline bool onc_order_resumes_first(const onc_pool *pool) { return pool->released && pool->parked > 0; }
+/* A job that has begun to wait may need a lock that a parked thread holds. So one of those resumes before
+ * another job starts. */
+static inline bool onc_order_resumes_first(const onc_pool *pool) {
+  return pool->released && pool->parked > 0;
+}
 
 #endif

@@ -1,6 +1,6 @@
 /* Which requests wait, which threads there are, and what each is doing with the GVL. order.h, admission.h and
- * step_aside.h decide from it. All of this folder is a pure function of events and a clock: the caller brings the lock
- * and the threads.
+ * step_aside.h decide from it. All of this folder is a pure function of events and a clock: the caller brings
+ * the lock and the threads.
  *
  *   join --> STARTING --arrive--> WAKING --start--> BUSY --finish--> WAKING
  *                                   ^   |
@@ -116,8 +116,8 @@ void onc_pool_attach(onc_pool *pool, onc_pool_thread *helper, onc_pool_thread *o
 /* Ends that, as the end of the job does. */
 void onc_pool_detach(onc_pool *pool, onc_pool_thread *helper, onc_time now);
 void onc_pool_set_contending(onc_pool *pool, onc_pool_thread *thread, bool contends);
-/* Says that the holder has just ended this thread's wait, as by unlocking. So far as the holder was not in I/O itself,
- * that was a wait for the GVL. */
+/* Says that the holder has just ended this thread's wait, as by unlocking. So far as the holder was not in
+ * I/O itself, that was a wait for the GVL. */
 void onc_pool_note_lock_wait(onc_pool *pool, onc_pool_thread *thread, onc_time now);
 /* Reports what a thread is doing with the GVL. Ignored for an app thread without a job. */
 void onc_pool_observe(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state state, onc_time now);
@@ -154,7 +154,9 @@ static inline size_t onc_pool_occupied(const onc_pool *pool) {
   return pool->count[ONC_THREAD_BUSY] - beyond - pool->io_bound;
 }
 
-static inline bool onc_pool_full(const onc_pool *pool) { return onc_pool_occupied(pool) >= pool->policy.max_threads; }
+static inline bool onc_pool_full(const onc_pool *pool) {
+  return onc_pool_occupied(pool) >= pool->policy.max_threads;
+}
 
 /* Whether a job waits for nothing but admission. */
 static inline bool onc_pool_awaits_admission(const onc_pool *pool) {

@@ -10,10 +10,12 @@
 static bool health_check_presses(const onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
   const onc_pool_thread *check = pool->priority_check;
   if (!check) return onc_pool_priority_check_at(pool) <= now;
-  return check->job != thread->job && onc_linked(&check->contender_link) && onc_order_quick_for(pool, check, now) > 0;
+  return check->job != thread->job && onc_linked(&check->contender_link) &&
+         onc_order_quick_for(pool, check, now) > 0;
 }
 
-/* When the thread must give way, if it holds the GVL from now on and nothing else changes. May be too early. */
+/* When the thread must give way, if it holds the GVL from now on and nothing else changes. May be too early.
+ */
 static onc_time gives_way_at(const onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
   if (health_check_presses(pool, thread, now)) return now;
   onc_lead rivals = onc_order_lead(pool, thread, now);
@@ -24,7 +26,9 @@ static onc_time gives_way_at(const onc_pool *pool, const onc_pool_thread *thread
   if (!rivals.quick && rivals.due == ONC_NEVER) return ONC_NEVER;
   onc_time quick_for = onc_order_quick_for(pool, thread, now);
   if (quick_for > 0) return onc_sooner(now + quick_for, ONC_NEVER);
-  return rivals.quick || rivals.due < onc_order_due(pool, thread, now) ? now : onc_order_passed_at(pool, thread, rivals.due, now);
+  return rivals.quick || rivals.due < onc_order_due(pool, thread, now)
+             ? now
+             : onc_order_passed_at(pool, thread, rivals.due, now);
 }
 
 static onc_time may_park_at(const onc_pool *pool, const onc_pool_thread *holder, onc_time now) {
@@ -34,7 +38,8 @@ static onc_time may_park_at(const onc_pool *pool, const onc_pool_thread *holder,
 
 onc_time onc_aside_deadline(const onc_pool *pool, onc_time now) {
   if (!pool->holder) return ONC_NEVER;
-  return onc_later(may_park_at(pool, pool->holder, now), pool->yield_requested ? pool->yield_requested + YIELD_RETRY : 0);
+  return onc_later(may_park_at(pool, pool->holder, now),
+                   pool->yield_requested ? pool->yield_requested + YIELD_RETRY : 0);
 }
 
 bool onc_aside_request_yield(onc_pool *pool, onc_time now) {
@@ -58,7 +63,8 @@ bool onc_aside_park(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
   if (may_park_at(pool, holder, now) > now) return false;
   if (!thread->job) {
     thread->aside = holder->aside;
-    thread->times = (onc_gvl_times){.state = ONC_GVL_STALLED, .spent[ONC_GVL_RUNNING] = onc_thread_held(holder, now)};
+    thread->times =
+        (onc_gvl_times){.state = ONC_GVL_STALLED, .spent[ONC_GVL_RUNNING] = onc_thread_held(holder, now)};
   }
   charge(&thread->aside, &pool->policy, onc_thread_held(thread, now));
   thread->aside.parked = true;
@@ -84,7 +90,8 @@ onc_time onc_aside_review(onc_pool *pool, onc_pool_thread *thread, onc_time now)
   count_wait(pool, thread, now);
   if (aside->waited >= price) {
     aside->waited = 0;
-    aside->charged = aside->turn_until = onc_sooner(onc_thread_held(thread, now) + pool->policy.long_request_turn, ONC_NEVER);
+    aside->charged = aside->turn_until =
+        onc_sooner(onc_thread_held(thread, now) + pool->policy.long_request_turn, ONC_NEVER);
   }
   onc_time next_turn = aside->reviewed + onc_sooner(price - aside->waited, ONC_NEVER / sharers) * sharers;
   if (gives_way_at(pool, thread, now) <= now) return aside->wakes = onc_sooner(next_turn, ONC_NEVER);
@@ -100,7 +107,8 @@ void onc_aside_unpark(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
   pool->parked--;
 }
 
-/* The wait for the GVL counts too. A thread of the background leaves what it has earned to the one that stands for them all. */
+/* The wait for the GVL counts too. A thread of the background leaves what it has earned to the one that
+ * stands for them all. */
 void onc_aside_return(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
   onc_aside_unpark(pool, thread, now);
   thread->aside.waited += onc_later(now - thread->aside.reviewed, 0);
@@ -109,7 +117,8 @@ void onc_aside_return(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
   onc_pool_set_contending(pool, thread, false);
   onc_time held = onc_thread_held(&pool->background, now);
   onc_time turn_until = held + onc_later(thread->aside.turn_until - onc_thread_held(thread, now), 0);
-  pool->background.aside = (onc_aside){.waited = thread->aside.waited, .charged = turn_until, .turn_until = turn_until};
+  pool->background.aside =
+      (onc_aside){.waited = thread->aside.waited, .charged = turn_until, .turn_until = turn_until};
 }
 
 void onc_aside_recall(onc_pool *pool, onc_time now, void (*wake)(onc_pool_thread *)) {

@@ -1,8 +1,8 @@
-/* Stepping aside: a long job, or a thread of the background, gives up the GVL to whatever comes before it in the
- * order. Every job does for a health check that has gone ahead.
+/* Stepping aside: a long job, or a thread of the background, gives up the GVL to whatever comes before it in
+ * the order. Every job does for a health check that has gone ahead.
  *
- * Time spent aside earns turns, in which a thread counts as quick. So none starves, and whatever lock it holds is
- * released in the end. */
+ * Time spent aside earns turns, in which a thread counts as quick. So none starves, and whatever lock it
+ * holds is released in the end. */
 #ifndef ONC_SCHEDULE_STEP_ASIDE_H
 #define ONC_SCHEDULE_STEP_ASIDE_H
 

@@ -115,8 +115,8 @@ bool onc_app_thread_wait(onc_app_thread *thread) {
 
 static onc_time cpu_clock(void) { return onc_read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
-/* Under M:N threading the CPU clock is not the Ruby thread's own, hence the bounds. A helper's GVL time stands for its
- * CPU time. */
+/* Under M:N threading the CPU clock is not the Ruby thread's own, hence the bounds. A helper's GVL time
+ * stands for its CPU time. */
 static onc_timing measure(const onc_app_thread *thread, const onc_job *job, onc_time now, onc_time cpu,
                           onc_time gc) {
   onc_time helped = onc_job_held(job, now) - onc_thread_held(&thread->waiter.thread, now);

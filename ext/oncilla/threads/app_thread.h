@@ -15,7 +15,7 @@ typedef struct {
   /* The thread's own. */
   onc_time cpu_mark, gc_mark; /* Those clocks when its request started. */
   onc_time cpu_read, cpu_read_at;
-  onc_time yields_at;  /* When it next lets other threads have the GVL. */
+  onc_time yields_at; /* When it next lets other threads have the GVL. */
 } onc_app_thread;
 
 /* Whether `create` is worth calling. Takes no lock. */

@@ -27,7 +27,8 @@ typedef struct {
 /* Where a thread sleeps. threads/waiter.h has the calls. */
 typedef struct {
   onc_dispatcher *dispatcher;
-  bool owes_interrupt; /* The thread's own. An interrupt has ended its stay aside, and Ruby has yet to deliver that. */
+  bool owes_interrupt; /* The thread's own. An interrupt has ended its stay aside, and Ruby has yet to deliver
+                          that. */
 
   /* Under the dispatcher's lock. */
   onc_pool_thread thread;

@@ -38,7 +38,8 @@ void onc_waiter_observe(onc_waiter *waiter, onc_gvl_state state, const onc_waite
   onc_pool *pool = &dispatcher->pool;
   if (waiter->thread.job || !waiter->thread.member) {
     onc_time now = onc_now();
-    if (pool->holder && ONC_OWNER(pool->holder, onc_waiter, thread) == waker) onc_pool_note_lock_wait(pool, &waiter->thread, now);
+    if (pool->holder && ONC_OWNER(pool->holder, onc_waiter, thread) == waker)
+      onc_pool_note_lock_wait(pool, &waiter->thread, now);
     onc_pool_observe(pool, &waiter->thread, state, now);
     onc_dispatcher_decide(dispatcher, now);
   }
@@ -55,7 +56,8 @@ void onc_waiter_observe_background(onc_dispatcher *dispatcher, onc_gvl_state sta
 bool onc_waiter_step_aside(onc_waiter *waiter) {
   onc_dispatcher *dispatcher = lock(waiter);
   onc_time now = onc_now();
-  bool parked = !dispatcher->stopped && !waiter->owes_interrupt && onc_aside_park(&dispatcher->pool, &waiter->thread, now);
+  bool parked = !dispatcher->stopped && !waiter->owes_interrupt &&
+                onc_aside_park(&dispatcher->pool, &waiter->thread, now);
   waiter->owes_interrupt = parked;
   onc_dispatcher_decide_and_unlock(dispatcher, now);
   return parked;

@@ -13,13 +13,14 @@ void onc_waiter_destroy(onc_waiter *waiter);
 void onc_waiter_attach(onc_waiter *waiter, const onc_exchange *exchange);
 void onc_waiter_detach(onc_waiter *waiter);
 
-/* Any thread. Reports what the waiter is doing with the GVL. `waker` has ended its wait, or is NULL. It is only
- * compared. */
+/* Any thread. Reports what the waiter is doing with the GVL. `waker` has ended its wait, or is NULL. It is
+ * only compared. */
 void onc_waiter_observe(onc_waiter *waiter, onc_gvl_state state, const onc_waiter *waker);
 /* The same for a thread that has no waiter. */
 void onc_waiter_observe_background(onc_dispatcher *dispatcher, onc_gvl_state state);
 
-/* With the GVL, once asked to yield. If true, call `stay_aside` without the GVL, or not at all, and then `return`. */
+/* With the GVL, once asked to yield. If true, call `stay_aside` without the GVL, or not at all, and then
+ * `return`. */
 bool onc_waiter_step_aside(onc_waiter *waiter);
 void onc_waiter_stay_aside(onc_waiter *waiter);
 void onc_waiter_return(onc_waiter *waiter);

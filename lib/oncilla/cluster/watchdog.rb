@@ -25,7 +25,8 @@ module Oncilla
         elapsed = [worker.time_in_phase(now), now - @watching_since].min
         case worker.phase
         when :booting then overrun(elapsed, "did not boot within", :worker_boot_timeout)
-        when :serving then overrun([worker.handle.silence, elapsed].min, "has not checked in for", :worker_timeout)
+        when :serving then overrun([worker.handle.since_check_in, elapsed].min, "has not checked in for",
+                                   :worker_timeout)
         when :leaving then overrun(elapsed - EXIT_MARGIN, "did not stop within", :worker_shutdown_timeout)
         end
       end

@@ -37,7 +37,7 @@ module Oncilla
 
       def never_served? = phase == :booting
 
-      def silence = slot&.then { |own| @shared_state.silence(own) } || 0.0
+      def since_check_in = slot&.then { |own| @shared_state.since_check_in(own) } || 0.0
 
       def memory = slot&.then { |own| @shared_state.stats(own).fetch(:memory) } || 0
 

@@ -57,6 +57,8 @@ module Oncilla
 
       def running = @server&.running || []
 
+      def routes = @server&.routes || []
+
       private
 
       def serve

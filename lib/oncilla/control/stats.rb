@@ -65,7 +65,7 @@ module Oncilla
         handle = worker.handle
         slot = handle.slot unless handle.never_served?
         { started_at: time(worker.started_at), pid: handle.pid, index: handle.index, phase: worker.generation,
-          booted: !handle.never_served?, last_checkin: time(Clock.now - handle.silence),
+          booted: !handle.never_served?, last_checkin: time(Clock.now - handle.since_check_in),
           last_status: slot ? Worker::PoolStats.new(shared_state, slot, handle.earlier_requests).to_h : {} }
       end
 

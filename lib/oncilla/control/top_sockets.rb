@@ -4,7 +4,7 @@ require_relative "../base/errors"
 require_relative "../base/service"
 require_relative "../os/fork_guard"
 require_relative "../version"
-require_relative "running_requests_endpoint"
+require_relative "worker_endpoint"
 require_relative "socket_directory"
 require_relative "top_protocol"
 
@@ -33,7 +33,7 @@ module Oncilla
       # Shows a worker's requests for the length of the block.
       def showing_worker(slot, worker)
         @shared_state.sign(slot)
-        close_worker = publish("worker") { |listener| RunningRequestsEndpoint.new(listener, worker).serve_one }
+        close_worker = publish("worker") { |listener| WorkerEndpoint.new(listener, worker).serve_one }
         begin
           yield
         ensure

@@ -8,6 +8,7 @@ require_relative "client_socket"
 require_relative "env_settings"
 require_relative "error_pages"
 require_relative "hijack"
+require_relative "live_thread"
 require_relative "request_cycle"
 
 Oncilla::Rack.autoload :PeerCertificate, "#{__dir__}/peer_certificate"
@@ -28,16 +29,16 @@ module Oncilla
         @app = only_methods(settings.supported_http_methods, EnvSettings.wrap(app, settings))
         @log = log
         @early_hints = settings.early_hints
-        @names_routes = settings.gvl_log || settings.access_log_format == :json
         @error_pages = ErrorPages.new(settings, log:)
         @hijacked_sockets = HijackedSockets.new
         @env_template = Native::Exchange.env_template(shared_env(settings, on_io_bound))
+        LiveThread.install
       end
 
       def serve(exchange)
         env = env_for(exchange)
         RequestCycle.new(self, exchange, env).run(@app)
-        route_of(env)&.then { |route| Native::AppThread.name_route(route) } if @names_routes
+        route_of(env)&.then { |route| Native::AppThread.name_route(route) }
       end
 
       # Answers each further request with 503, and does not call the app.
@@ -92,12 +93,12 @@ module Oncilla
         env
       end
 
-      # What a framework calls the code that answered. Without one, the logs go by the path.
+      # What a framework calls the code that answered. Without one, logs and `oncilla top` go by the path.
       def route_of(env)
         controller = env["action_controller.instance"]
         return "#{controller.controller_path}##{controller.action_name}" if controller.respond_to?(:controller_path)
 
-        env["sinatra.route"].to_s.split(" ", 2).last
+        env["sinatra.route"]&.then { |route| route.to_s.split(" ", 2).last }
       end
     end
   end

@@ -6,14 +6,16 @@ module Oncilla
     # @api private
     module LiveThread
       def self.install
-        ::ActiveSupport.on_load(:action_controller) { ::ActionController::Live.prepend(LiveThread) } if defined?(::Rails)
+        return unless defined?(::ActionController::Railtie)
+
+        ::ActiveSupport.on_load(:action_controller) { ::ActionController::Live.prepend(LiveThread) }
       end
 
       private
 
       def new_controller_thread(&action)
         helper = Native::Helper.create
-        helper ? super() { helper.work(&action) } : super
+        helper ? super { helper.work(&action) } : super
       end
     end
   end

@@ -45,14 +45,15 @@ module Oncilla
       # The share of requests that its log was keeping, up to 1.
       attr_reader :sample
 
-      attr_reader :route, :status, :worker, :workers, :threads, :saturation,
+      attr_reader :route, :status, :worker, :workers, :threads, :saturation, :expected_ms, :held_back_ms,
                   :duration_ms, :queue_ms, :ceiling_ms, :app_ms, :run_ms, :idle_ms, :stall_ms, :cpu_ms, :gc_ms
 
       # @api private
       def initialize(fields)
         @fields = fields
-        @time, @route, @status, @worker, @workers, @threads, @saturation =
-          fields.values_at(:time, :route, :status, :worker, :workers, :threads, :saturation)
+        @time, @route, @status, @worker, @workers, @threads, @saturation, @expected_ms, @held_back_ms =
+          fields.values_at(:time, :route, :status, :worker, :workers, :threads, :saturation, :expected_ms,
+                           :held_back_ms)
         @duration_ms, @queue_ms, @ceiling_ms, @app_ms, @run_ms, @idle_ms, @stall_ms, @cpu_ms, @gc_ms =
           fields.values_at(:duration_ms, :queue_ms, :ceiling_ms, :app_ms, :run_ms, :idle_ms, :stall_ms, :cpu_ms, :gc_ms)
         @sample = fields[:sample] || 1
@@ -100,7 +101,7 @@ module Oncilla
       def numbers_valid?
         amounts?(status, worker, workers) && amounts?(threads, saturation, sample) &&
           amounts?(duration_ms, queue_ms, ceiling_ms) && amounts?(app_ms, cpu_ms, gc_ms) &&
-          amounts?(run_ms, idle_ms, stall_ms) && sample.positive?
+          amounts?(run_ms, idle_ms, stall_ms) && amounts?(expected_ms, held_back_ms, nil) && sample.positive?
       end
 
       def amounts?(first, second, third) = amount?(first) && amount?(second) && amount?(third)

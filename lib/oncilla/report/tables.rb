@@ -10,11 +10,14 @@ module Oncilla
     # @api private
     class Tables
       LEGEND = "Times are means in ms. Response is run (holding the GVL) + idle (I/O and other waits) + stall " \
-               "(waiting for the GVL), and the queue comes before it. I/O is idle / (run + idle)."
+               "(waiting for the GVL), and the queue comes before it. I/O is idle / (run + idle). " \
+               "Expected is the run that the scheduler foresaw. Held back is the part of queue and stall in which " \
+               "it let other requests go first."
       TIMES = {
         "Queue" => :average_queue_ms, "Response" => :average_response_time_ms, "Run" => :average_run_ms,
         "Idle" => :average_idle_ms, "Stall" => :average_stall_ms, "CPU" => :average_cpu_ms, "GC" => :average_gc_ms
       }.freeze
+      ORDER = { "Expected" => :average_expected_ms, "Held back" => :average_held_back_ms }.freeze
       FIGURES = ["Requests", *TIMES.keys, "I/O"].freeze
       WIDEST_ROUTE = 48
 
@@ -49,11 +52,12 @@ module Oncilla
 
       def routes
         rows = top_routes.map do |route|
-          [Tables.label(route[:route]), percentage(route[:gvl_percentage]), *figures(route)]
+          [Tables.label(route[:route]), percentage(route[:gvl_percentage]), *figures(route),
+           *ORDER.values.map { |key| time(route[key]) }]
         end
         total = @analysis.routes.size
         part = " (#{rows.size} of #{count(total)})" if rows.size < total
-        Table.new("Routes that hold the GVL most#{part}", ["Route", "GVL share", *FIGURES], rows)
+        Table.new("Routes that hold the GVL most#{part}", ["Route", "GVL share", *FIGURES, *ORDER.keys], rows)
       end
 
       def route_bands = top_routes.map { |route| band_table(Tables.label(route[:route]), route[:bands]) }

@@ -8,8 +8,12 @@ module Oncilla
       # Ruby 3.1 gives no run, idle or stall, so these three have a count of their own.
       attr_reader :count, :queue, :app, :cpu, :gc, :gvl_count, :run, :idle, :stall
 
+      # So have these two, which older logs lack.
+      attr_reader :ordered_count, :expected, :held_back
+
       def initialize
         @count = @queue = @app = @cpu = @gc = @gvl_count = @run = @idle = @stall = 0.0
+        @ordered_count = @expected = @held_back = 0.0
       end
 
       # Takes a request that ran.
@@ -19,12 +23,8 @@ module Oncilla
         @app += record.app_ms.to_f
         @cpu += record.cpu_ms.to_f
         @gc += record.gc_ms.to_f
-        run = record.run_ms or return
-
-        @gvl_count += 1
-        @run += run
-        @idle += record.idle_ms.to_f
-        @stall += record.stall_ms.to_f
+        add_gvl(record) if record.gvl?
+        add_order(record) if record.expected_ms
       end
 
       # Adds another's requests, or only a share of them.
@@ -35,6 +35,7 @@ module Oncilla
         @cpu += other.cpu * share
         @gc += other.gc * share
         merge_gvl(other, share)
+        merge_order(other, share)
         self
       end
 
@@ -47,11 +48,31 @@ module Oncilla
           io_percentage: io_fraction&.then { |fraction| (100 * fraction).round(2) },
           average_response_time_ms: mean(app, count), average_queue_ms: mean(queue, count),
           average_run_ms: mean(run, gvl_count), average_idle_ms: mean(idle, gvl_count),
-          average_stall_ms: mean(stall, gvl_count), average_cpu_ms: mean(cpu, count), average_gc_ms: mean(gc, count)
+          average_stall_ms: mean(stall, gvl_count), average_cpu_ms: mean(cpu, count), average_gc_ms: mean(gc, count),
+          average_expected_ms: mean(expected, ordered_count), average_held_back_ms: mean(held_back, ordered_count)
         }
       end
 
       private
+
+      def add_gvl(record)
+        @gvl_count += 1
+        @run += record.run_ms.to_f
+        @idle += record.idle_ms.to_f
+        @stall += record.stall_ms.to_f
+      end
+
+      def add_order(record)
+        @ordered_count += 1
+        @expected += record.expected_ms.to_f
+        @held_back += record.held_back_ms.to_f
+      end
+
+      def merge_order(other, share)
+        @ordered_count += other.ordered_count * share
+        @expected += other.expected * share
+        @held_back += other.held_back * share
+      end
 
       def merge_gvl(other, share)
         @gvl_count += other.gvl_count * share

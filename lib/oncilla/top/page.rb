@@ -10,6 +10,8 @@ module Oncilla
     class Page
       WORKER_HEADINGS = %w[# PID STATE SAT QUEUE THREADS CONNS REQ/S RUN IDLE STALL MEMORY].freeze
       REQUEST_HEADINGS = %w[ID # AGE REQUEST].freeze
+      ROUTE_HEADINGS = ["EXPECTED", "HELD BACK", "ROUTE"].freeze
+      MOST_ROUTES = 8
       LONGEST_REQUEST = 200
 
       def self.backtrace(request)
@@ -24,7 +26,7 @@ module Oncilla
       end
 
       # The last lines are the requests, one each, in the snapshot's order.
-      def lines = [title, "", *worker_table, *notes, "", *request_table]
+      def lines = [title, "", *worker_table, *notes, "", *route_table, *request_table]
 
       private
 
@@ -65,6 +67,13 @@ module Oncilla
         notes = silent_pids.map { |pid| "Pid #{pid} did not list its requests: it is suspended, or its GVL is held." }
         blind = @workers.any? { |worker| worker[:state] == "serving" && !worker[:sees_gvl] }
         blind ? [*notes, "The GVL split needs Ruby 3.2 or later."] : notes
+      end
+
+      def route_table
+        rows = @snapshot.fetch(:routes).first(MOST_ROUTES).map do |route|
+          [*route.values_at(:expected_seconds, :held_back_seconds).map { format("%.1fms", _1 * 1000) }, route[:route]]
+        end
+        rows.empty? ? [] : [*table(ROUTE_HEADINGS, rows, left: [2]), ""]
       end
 
       def request_table

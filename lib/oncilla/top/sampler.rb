@@ -31,7 +31,7 @@ module Oncilla
         {
           **identity(server),
           workers: workers.zip(answers).map { |each, answer| each.merge(answering: !answer.nil?) },
-          requests: requests(workers.zip(answers))
+          routes: routes(answers), requests: requests(workers.zip(answers))
         }
       end
 
@@ -79,6 +79,16 @@ module Oncilla
         backtrace = backtraces == "all" ? "all" : backtraces.to_s[/\A#{pid}-(\d+)\z/, 1]&.to_i
         question = Control::TopProtocol.line("requests", backtrace:)
         @client.ask(Control::SocketDirectory::Entry.new(pid, server_id, "worker"), question)
+      end
+
+      def routes(answers)
+        by_name = answers.flat_map { |answer| answer.to_h["route"].to_a }.group_by { |fields| fields[:name] }
+        by_name.map { |name, rows| route(name, rows) }.sort_by { |route| [-route[:expected_seconds], route[:route]] }
+      end
+
+      def route(name, rows)
+        mean = ->(key) { rows.sum { |row| row[key] }.fdiv(rows.sum { |row| row[:requests] }).round(6) }
+        { route: Client.text(name), expected_seconds: mean[:expected], held_back_seconds: mean[:held_back] }
       end
 
       # Workers answer at different moments, so every age is brought to that of the last answer.

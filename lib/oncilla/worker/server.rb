@@ -62,6 +62,8 @@ module Oncilla
 
       def running = @threads.running
 
+      def routes = @engine.routes
+
       # Stops listening, finishes what has been received, and passes the connections on. Returns at once.
       def retire
         @engine.retire

@@ -26,4 +26,15 @@ class ReportServedTest < ServerTest
     assert_equal 3, report.dig("input", "duplicates")
     assert_equal [""], loaded.uniq, "A serving process loads nothing of the report"
   end
+
+  def test_counts_shed_requests_as_errors_and_shows_what_the_scheduler_expected
+    serve("threads 1\nqueue_limit 1\ngvl_log 'gvl'", rackup: "run ->(_) { sleep 0.3; [200, {}, []] }")
+    statuses = Array.new(8) { connect.send_request("GET", "/slow") }.map { _1.read_response.status }
+    stop
+    report = JSON.parse(IO.popen([*ServerProcess::ONCILLA, "report", server.path("gvl"), "--json"], &:read))
+
+    assert_includes statuses, 503
+    assert_equal [8, statuses.count(503)], report["summary"].values_at("requests", "errors")
+    assert_predicate report.dig("routes", 0, "average_expected_ms"), :positive?
+  end
 end

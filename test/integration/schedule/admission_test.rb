@@ -9,11 +9,11 @@ class AdmissionTest < ServerTest
 
   parallelize_me!
 
-  def test_requests_wait_for_one_that_computes_and_then_start_oldest_first
+  def test_requests_wait_for_one_that_computes_and_equal_ones_start_oldest_first
     needs_gvl_events
     make_computing_usual
     start("/compute", "busy", ms: 300)
-    %w[first second third].each { |name| submit_and_await_receipt(name) }
+    %w[first second third].each { |name| enqueue("/quick", name) }
 
     assert_order "busy ends", "first starts", "second starts", "third starts"
   end
@@ -111,17 +111,4 @@ class AdmissionTest < ServerTest
 
   # Where the usual request is too slight to be worth holding back, any instant without the GVL lets the next one in.
   def make_computing_usual = 32.times { ask("/compute", ms: 1) }
-
-  # The server sends 100 Continue from the thread that queues requests, in the order in which it reads them.
-  def submit_and_await_receipt(name)
-    submit("/quick", name)
-    receipt = connect.send_request("POST", "/", headers: { "Expect" => "100-continue", "Content-Length" => 1 })
-
-    assert_equal 100, receipt.read_response.status
-  end
-
-  def most_at_once
-    running = 0
-    notes.map { |note| running += note.end_with?("starts") ? 1 : -1 }.max
-  end
 end

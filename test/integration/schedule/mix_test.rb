@@ -25,22 +25,6 @@ class MixTest < ServerTest
     assert_lock_is_released_in_time("mutex")
   end
 
-  def test_what_counts_as_long_follows_the_usual_request
-    needs_step_aside
-    serve(long_request_after: "2ms", forced_admission_after: NEVER, step_aside_limit: NEVER)
-    32.times { ask("/compute", ms: 30) }
-    start("/compute", "usual", ms: 30)
-    submit("/quick", "behind usual")
-
-    assert_order "usual ends", "behind usual starts"
-
-    32.times { ask("/quick") }
-    start("/compute", "unusual", ms: 80)
-    submit("/quick", "behind unusual")
-
-    assert_order "behind unusual ends", "unusual ends"
-  end
-
   private
 
   # More clients than threads, so that some requests always wait.

@@ -51,13 +51,24 @@ class ScheduleRailsTest < ServerTest
     assert_operator ask("/report", limit: 20_000)["steps"], :>, 200
   end
 
+  def test_a_live_action_steps_aside_and_its_time_is_its_requests
+    needs_step_aside
+    stream = connect.send_request("GET", "/live_work")
+    await_aside("live")
+    finish("live")
+    answer(stream)
+
+    assert_operator logged("/live_work")["run_ms"], :>=, 200
+    assert_equal "live_work#show", logged("/live_work")["route"]
+  end
+
   private
 
   def database = self.class.database
 
   def fixture = "../integration/schedule/rails_app.rb"
 
-  def settings = { threads: CEILING, forced_admission_after: (NEVER if STEPS_ASIDE) }
+  def settings = { threads: CEILING, forced_admission_after: (NEVER if STEPS_ASIDE), **JSON_LOG }
 
   def server
     @server ||= begin

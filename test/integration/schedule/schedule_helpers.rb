@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-# For tests that watch real threads being scheduled. Each test has a server to itself, since what counts as
-# long depends on the requests that came before.
+# For tests that watch real threads being scheduled. Each test has a server to itself, since the order depends on what
+# earlier requests have cost.
 module ScheduleHelpers
   STEPS_ASIDE = RUBY_VERSION >= "3.3"
 
@@ -9,8 +9,10 @@ module ScheduleHelpers
   NEVER = "10m"
 
   # GVL time runs on while the system runs other processes. With no turns, a quick request that passed for long on a
-  # busy machine would stay aside for good.
-  NO_TURNS = { step_aside_limit: NEVER, long_request_after: "250ms" }.freeze
+  # busy machine would stay aside for good. Of two that are long, the older then runs for 15 times that threshold.
+  NO_TURNS = { step_aside_limit: NEVER, overtake_limit: NEVER, long_request_after: "250ms" }.freeze
+
+  JSON_LOG = { access_log: "stdout", access_log_format: :json }.freeze
 
   private
 
@@ -29,6 +31,15 @@ module ScheduleHelpers
 
   # The same, once the app has begun on it.
   def start(path, name, **params) = submit(path, name, **params).tap { await_note("#{name} starts") }
+
+  # The server sends 100 Continue from the thread that queues requests, in the order in which it reads them.
+  def enqueue(path, name, **params)
+    submit(path, name, **params).tap do
+      receipt = connect.send_request("POST", "/", headers: { "Expect" => "100-continue", "Content-Length" => 1 })
+
+      assert_equal 100, receipt.read_response.status
+    end
+  end
 
   def answer(client) = client.read_response.tap { assert_equal 200, _1.status, -> { server.report } }
 
@@ -53,6 +64,14 @@ module ScheduleHelpers
     assert_equal events, notes & events
   end
 
+  def most_at_once
+    running = 0
+    notes.map { |note| running += note.end_with?("starts") ? 1 : -1 }.max
+  end
+
+  # The line of the JSON access log for a path.
+  def logged(path) = JSON.parse(server.await_log(/^\{"oncilla".*"path":"#{path}".*\}$/)[0])
+
   # Keeps requests of 2 ms waiting for the GVL while the block runs.
   def amid_quick_requests(clients: 4)
     done = false
@@ -71,7 +90,7 @@ module ScheduleHelpers
     assert_operator steps["others"], :<=, 2 * times * steps["own"], "The holder's share was too small: #{steps}"
   end
 
-  # The oldest long request gets 10 ms for each 40 ms aside.
+  # A long request gets 10 ms for each 40 ms aside.
   def assert_lock_is_released_in_time(lock)
     holder = start("/hold", "holder", lock:, ms: 200, contested: true)
     waiter = submit("/need", "waiter", lock:)

@@ -31,14 +31,33 @@ class StepAsideTest < ServerTest
     answer(long)
   end
 
-  def test_long_requests_run_oldest_first
+  def test_requests_that_overrun_end_one_after_another
     needs_step_aside
-    serve(step_aside_limit: NEVER)
-    start("/compute", "oldest", ms: 500)
-    start("/compute", "middle", ms: 250)
-    start("/compute", "youngest", ms: 120)
+    serve(**NO_TURNS, long_request_after: "100ms")
+    start("/compute", "oldest", ms: 300)
+    enqueue("/compute", "middle", ms: 250)
+    enqueue("/compute", "youngest", ms: 150)
 
-    assert_order "youngest starts", "oldest ends", "middle ends", "youngest ends"
+    assert_order "oldest ends", "middle ends", "youngest ends"
+  end
+
+  def test_a_background_thread_steps_aside_and_then_goes_on
+    needs_step_aside
+    answer(start("/in_background", "background"))
+    await_aside("background")
+    steps = ask("/look", target: "background")["steps"]
+
+    server.await("more steps") { ask("/look", target: "background")["steps"] > steps }
+    finish("background")
+  end
+
+  def test_waiting_for_a_lock_whose_holder_computes_is_no_io
+    needs_step_aside
+    serve(**JSON_LOG)
+    start("/hold", "holder", lock: "mutex", ms: 300, contested: true)
+    answer(submit("/need", "waiter", lock: "mutex"))
+
+    assert_operator logged("/need")["stall_ms"], :>, 3 * logged("/need")["idle_ms"]
   end
 
   def test_a_younger_long_request_runs_while_the_older_one_waits_for_io
@@ -77,7 +96,7 @@ class StepAsideTest < ServerTest
 
   def test_a_monitor_is_released_in_time = assert_lock_is_released_in_time("monitor")
 
-  # It gets 10 ms for each 100 ms aside, behind one other request.
+  # It shares its turns with one other request.
   def test_a_lock_held_by_a_younger_long_request_is_released_in_time
     start("/compute", "endless")
     holder = start("/hold", "holder", lock: "mutex", ms: 100, contested: true)

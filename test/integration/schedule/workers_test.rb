@@ -45,6 +45,15 @@ class ScheduleWorkersTest < ServerTest
     assert_empty notes.grep(/\A\d ends/)
   end
 
+  def test_a_learned_cost_outlasts_the_workers_that_learned_it
+    serve(**JSON_LOG)
+    4.times { |id| ask("/compute/#{id}", ms: 80) }
+    2.times { |index| Process.kill("KILL", worker(index)) && worker(index, boot: 2) }
+    ask("/compute/99", ms: 1)
+
+    assert_operator logged("/compute/99")["expected_ms"], :>, 40
+  end
+
   private
 
   def settings = super.merge(workers: 2)
@@ -55,11 +64,8 @@ class ScheduleWorkersTest < ServerTest
     Array.new(3) { connect }.group_by { result(_1.send_request("GET", "/quick"))["pid"] }.values.max_by(&:size)
   end
 
-  # A request is long at three times the usual one, which cannot have run longer than all of them together.
   def run_until_long(client)
-    assert_metrics "threads_busy" => 0, "request_duration_seconds_count" => 3
-    ms = (3000 * metrics.fetch('gvl_seconds_total{state="running"}')).ceil + 10
-    client.send_request("GET", route("/outlast", name: "busy", ms:))
+    client.send_request("GET", route("/outlast", name: "busy", ms: 10))
     await_note("busy is long")
   end
 

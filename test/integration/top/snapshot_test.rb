@@ -43,6 +43,14 @@ class TopSnapshotTest < ServerTest
     assert_equal [0, 1], seen[:requests].map { _1[:worker] }.sort
   end
 
+  def test_lists_the_routes_of_all_workers_once_each
+    serve("workers 2")
+    8.times { |id| connect.get("/nap/#{id}") && connect.get("/") }
+
+    assert_equal ["/", "/nap/:id"], snapshot[:routes].map { _1[:route] }.sort
+    assert_match(%r{^EXPECTED HELD BACK ROUTE\n( *[\d.]+ms +0\.0ms /\S*\n){2}\n}, top.out)
+  end
+
   def test_splits_the_time_of_the_requests_that_end_meanwhile
     serve
     reading = Thread.new { snapshot("--interval", "500ms") }

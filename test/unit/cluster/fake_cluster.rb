@@ -13,13 +13,13 @@ class FakeCluster
   # A worker, with the interface of Cluster::WorkerHandle.
   class Child
     attr_reader :index, :pid, :status, :signals
-    attr_accessor :phase, :silence, :memory, :overdue
+    attr_accessor :phase, :since_check_in, :memory, :overdue
 
     def initialize(index, pid, phase = :booting)
       @index = index
       @pid = pid
       @phase = phase
-      @silence = 0.0
+      @since_check_in = 0.0
       @signals = []
       @memory = 50 << 20
       @overdue = 0

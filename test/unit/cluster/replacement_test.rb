@@ -117,7 +117,7 @@ class ReplacementTest < Minitest::Test
 
   def test_crashes_and_silence_are_counted_and_restarts_are_not
     start(workers: 2).die
-    @cluster.settle.children[1].silence = 61
+    @cluster.settle.children[1].since_check_in = 61
     @cluster.pass(61)
     @cluster.settle.supervisor.restart
 

@@ -51,7 +51,7 @@ class SupervisionTest < Minitest::Test
   def test_a_silent_worker_is_killed_and_replaced
     cluster = FakeCluster.new(workers: 1, worker_timeout: 10).settle
     cluster.pass(20)
-    cluster.children.first.silence = 10.1
+    cluster.children.first.since_check_in = 10.1
     cluster.step
 
     assert_equal [[:kill], []], cluster.children.map(&:signals)
@@ -61,7 +61,7 @@ class SupervisionTest < Minitest::Test
   def test_silence_while_the_master_was_paused_too_is_forgiven
     cluster = FakeCluster.new(workers: 1, worker_timeout: 10).settle
     cluster.now += 600
-    cluster.children.first.silence = 600.0
+    cluster.children.first.since_check_in = 600.0
     cluster.pass(10)
 
     assert_empty cluster.children.first.signals

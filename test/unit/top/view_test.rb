@@ -49,7 +49,7 @@ class TopViewTest < Minitest::Test
 
   def snapshot(serials, **more)
     requests = serials.map { { id: "7-#{_1}", worker: 0, age_seconds: 61, method: "GET", path: "/#{_1}", **more } }
-    { pid: 7, version: "1", tag: "", uptime_seconds: 1, workers: [], requests: }
+    { pid: 7, version: "1", tag: "", uptime_seconds: 1, workers: [], routes: [], requests: }
   end
 
   def press(*keys) = keys.each { |key| @view.press(key, HEIGHT) }

@@ -7,10 +7,10 @@ require_relative "top_protocol"
 
 module Oncilla
   module Control
-    # Tells the clients of a worker's socket which requests are running. That takes the GVL, and each wait for I/O
+    # Tells the clients of a worker's socket about its requests and routes. That takes the GVL, and each wait for I/O
     # costs another turn on it, so it waits only when it must.
     # @api private
-    class RunningRequestsEndpoint
+    class WorkerEndpoint
       # Clients are served in turn, so one that is silent or does not read is soon dropped.
       CLIENT_TIMEOUT = 1
       LONGEST_QUESTION = 256
@@ -45,7 +45,7 @@ module Oncilla
 
         now = Clock.now
         lines = @worker.running.map { |request| describe(request, question[:backtrace]) }
-        deliver(client, [*lines, TopProtocol.line("end", at: now)].join)
+        deliver(client, [*lines, *routes, TopProtocol.line("end", at: now)].join)
       end
 
       # `wanted` is "all", or the serial number of the request whose backtrace is wanted.
@@ -54,6 +54,12 @@ module Oncilla
         TopProtocol.line("request", serial: request.serial, age: request.age, method: TopProtocol.pack(request.verb),
                                     path: TopProtocol.pack(request.path),
                                     backtrace: frames&.map { |frame| TopProtocol.pack(frame) })
+      end
+
+      def routes
+        @worker.routes.map do |name, requests, expected, held_back|
+          TopProtocol.line("route", name: TopProtocol.pack(name), requests:, expected:, held_back:)
+        end
       end
 
       def receive(client)
