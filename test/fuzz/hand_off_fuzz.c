@@ -39,6 +39,7 @@ static void create_engine(void) {
                            .policy.max_threads = 1,
                            .spool_dir = "",
                            .health_paths = "/up\n",
+                           .long_poll_paths = "/poll\n",
                            .poller = &onc_poll_backend};
   onc_shared_state shared;
   REQUIRE(onc_pipe(notices) && onc_shared_state_create(&shared));

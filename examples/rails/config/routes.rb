@@ -9,6 +9,7 @@ Rails.application.routes.draw do
   resources :uploads, only: :create
 
   get "ticks" => "ticks#index"
+  get "answer" => "answers#show"
   get "sleep" => "workloads#wait"
   get "report" => "workloads#report"
 end

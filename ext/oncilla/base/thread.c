@@ -1,6 +1,11 @@
 #include "base/thread.h"
 
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 int onc_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
   sigset_t all, before;
@@ -27,6 +32,19 @@ int onc_thread_find_room(int count) {
   if (error) return error;
   pthread_join(thread, NULL);
   return rest_then_error;
+}
+
+/* From Linux 6.17, a process's futex table is sized for its CPUs, and a wake-up among many threads walks long
+ * chains. Older kernels refuse the call, and need none. */
+void onc_thread_expect(size_t count) {
+#ifdef __linux__
+  enum { FUTEX_HASH = 78, SET_SLOTS = 1, MANY = 128, SLOTS = 4096 };
+  static atomic_bool enlarged;
+  if (count >= MANY && !atomic_exchange(&enlarged, true))
+    prctl(FUTEX_HASH, (unsigned long)SET_SLOTS, (unsigned long)SLOTS, 0UL, 0UL);
+#else
+  (void)count;
+#endif
 }
 
 static struct timespec to_timespec(onc_time time) {

@@ -10,6 +10,8 @@
 int onc_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 /* Starts `count` threads at once and ends them. Returns 0, or the errno value of a refusal. */
 int onc_thread_find_room(int count);
+/* Says how many app threads there are about to be. */
+void onc_thread_expect(size_t count);
 /* Names the calling thread, in at most 15 bytes. */
 void onc_thread_name(const char *name);
 

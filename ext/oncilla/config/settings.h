@@ -20,6 +20,8 @@
   X(count, spool_memory_limit)        \
   X(count, spool_disk_limit)          \
   X(count, stream_buffer_limit)       \
+  X(count, stream_read_ahead)         \
+  X(duration, stream_heartbeat)       \
   X(count, workers)                   \
   X(count, gvl_log_limit)             \
   X(share, gvl_log_sample)            \
@@ -45,6 +47,8 @@
   X(count, min_threads)               \
   X(count, max_threads)               \
   X(count, max_io_threads)            \
+  X(count, stream_limit)              \
+  X(duration, stream_pool_timeout)    \
   X(count, long_request_limit)        \
   X(duration, overtake_limit)         \
   X(switch, gvl_admission)            \
@@ -72,7 +76,7 @@ typedef struct {
    */
   void (*request_yield)(void);
   const char *spool_dir;
-  const char *health_paths; /* Each followed by a newline. */
+  const char *health_paths, *long_poll_paths; /* Each path is followed by a newline. */
   bool json_access_log;
   const onc_poller_backend *poller;
 } onc_settings;

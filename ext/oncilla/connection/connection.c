@@ -17,6 +17,12 @@ static void end_session(onc_connection *connection) {
   session->protocol->end(session);
 }
 
+void onc_connection_uncount(onc_connection *connection) {
+  if (!connection->uncounted)
+    atomic_fetch_sub_explicit(&connection->reactor->context->slot->connections, 1, memory_order_relaxed);
+  connection->uncounted = true;
+}
+
 int onc_connection_detach(onc_connection *connection) {
   if (connection->state == ONC_CLOSED) return -1;
   onc_reactor *reactor = connection->reactor;
@@ -26,7 +32,7 @@ int onc_connection_detach(onc_connection *connection) {
   onc_timer_stop(&connection->timer);
   onc_unlink(&connection->link);
   onc_list_append(&reactor->closed_connections, &connection->link);
-  atomic_fetch_sub_explicit(&reactor->context->slot->connections, 1, memory_order_relaxed);
+  onc_connection_uncount(connection);
   return connection->watch.fd;
 }
 
@@ -87,7 +93,8 @@ static void update_write_deadline(onc_connection *connection, bool progressed) {
   bool timed = onc_linked(&connection->timer.link), writing = timed && connection->wait == ONC_WAIT_WRITE;
   if (onc_connection_flushed(connection)) {
     if (writing) onc_timer_stop(&connection->timer);
-  } else if (!timed || connection->wait == ONC_WAIT_START || (writing && progressed)) {
+  } else if (!timed || (writing ? progressed
+                                : connection->wait > ONC_WAIT_BODY && connection->wait != ONC_WAIT_CLOSE)) {
     onc_connection_wait(connection, ONC_WAIT_WRITE);
   }
 }

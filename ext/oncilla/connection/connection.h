@@ -12,6 +12,7 @@
 #include "connection/input.h"
 #include "connection/reactor.h"
 #include "exchange/drain_counts.h"
+#include "exchange/exchange.h"
 #include "http/refusal.h"
 #include "io/socket.h"
 
@@ -37,8 +38,11 @@ typedef struct {
   void (*time_out)(onc_session *session, onc_wait wait);
   /* The connection's first bytes are unusable. */
   void (*refuse)(onc_session *session, onc_refusal refusal);
-  /* Ends its requests, or only its streams, and adds a line to `titles` for each. */
-  void (*cut_off)(onc_session *session, bool only_streams, onc_buffer *titles);
+  /* Ends its requests that arrived before a time, and with `streams` all of those. Adds a line to `titles`
+   * for each. */
+  void (*cut_off)(onc_session *session, onc_time before, bool streams, onc_buffer *titles);
+  /* Its request in progress, or NULL. */
+  onc_exchange *(*exchange)(onc_session *session);
   /* In a forked child. Closes its own descriptors, and does nothing else. */
   void (*after_fork)(onc_session *session);
 } onc_protocol;
@@ -68,6 +72,7 @@ struct onc_connection {
   onc_input input;
   unsigned listening_for; /* ONC_READABLE, ONC_HANGUP or nothing. */
   bool paused;
+  bool uncounted;
 
   onc_output output;
   bool truncated; /* It closes without close_notify. */
@@ -84,6 +89,9 @@ onc_connection *onc_connection_open(onc_reactor *reactor, int fd, const onc_peer
                                     onc_session *session);
 /* Ends the present session, and takes over another. */
 void onc_connection_switch(onc_connection *connection, onc_session *session);
+
+/* Takes it out of the gauge of connections, as Ruby counts those that the app has taken. */
+void onc_connection_uncount(onc_connection *connection);
 
 /* Acts on bytes as if they had just been read from the socket. */
 void onc_connection_receive(onc_connection *connection, onc_slice bytes);

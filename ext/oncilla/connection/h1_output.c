@@ -54,6 +54,7 @@ void onc_h1_output_collect(onc_h1_output *output, onc_connection *connection, on
           onc_h1_end_head(out, &posted.response, &exchange->request, may_keep_alive, time(NULL));
       output->head_sent = true;
     }
+    output->between_events = onc_response_between_events(&posted.response);
     encode_body(&output->encoder, connection, out, &posted.bytes);
     if (posted.ending == ONC_END_COMPLETE) onc_h1_end(&output->encoder, out, &posted.response);
   }
@@ -83,4 +84,23 @@ void onc_h1_output_continue(onc_connection *connection) {
   onc_buffer *out = begin_message(connection);
   onc_h1_interim(out, 100, (onc_slice){0});
   send_message(connection, out);
+}
+
+/* With an empty line, for readers that split the stream at those. */
+bool onc_h1_output_heartbeat(const onc_h1_output *output, onc_connection *connection) {
+  if (!output->between_events) return false;
+  onc_slice comment = ONC_LITERAL(":\n\n");
+  onc_buffer *out = begin_message(connection);
+  onc_h1_begin_data(&output->encoder, out, comment.len);
+  onc_buffer_append(out, comment);
+  onc_h1_end_data(&output->encoder, out, comment.len);
+  send_message(connection, out);
+  return true;
+}
+
+/* RFC 9112 7.1: the next chunk's size may have leading zeros, and so may the last's. */
+bool onc_h1_output_probe(const onc_h1_output *output, onc_connection *connection) {
+  if (!output->encoder.chunked) return onc_h1_output_heartbeat(output, connection);
+  onc_connection_send(connection, ONC_LITERAL("0"));
+  return true;
 }

@@ -10,6 +10,7 @@
 typedef struct {
   onc_h1_encoder encoder;
   bool head_sent;
+  bool between_events;
   onc_ending ending;   /* Of what the connection has been given. */
   uint64_t unreported; /* Of those bytes. The writer takes them to be unsent. */
 } onc_h1_output;
@@ -22,6 +23,11 @@ void onc_h1_output_collect(onc_h1_output *output, onc_connection *connection, on
 /* Sends a whole response of the server's own. */
 void onc_h1_output_own(onc_connection *connection, const onc_request *request, int status, onc_slice text);
 void onc_h1_output_continue(onc_connection *connection);
+/* Sends a comment, if the body is an event stream between two events. Returns whether it did. */
+bool onc_h1_output_heartbeat(const onc_h1_output *output, onc_connection *connection);
+/* Sends something that changes nothing, so that a client which has left answers with a reset. False if the
+ * response has no room for that. */
+bool onc_h1_output_probe(const onc_h1_output *output, onc_connection *connection);
 
 /* Tells the writer what has left since the last call. */
 void onc_h1_output_report(onc_h1_output *output, const onc_connection *connection, onc_exchange *exchange);

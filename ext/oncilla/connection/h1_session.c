@@ -196,19 +196,45 @@ static void end_of_input(onc_session *session) {
 
 /* A client that has closed its side may have left, or may be waiting for its answer. Only time tells. */
 static void half_close(onc_session *session) {
-  onc_exchange *exchange = onc_h1_of(session)->exchange;
+  onc_h1_session *h1 = onc_h1_of(session);
+  onc_connection *connection = session->connection;
+  onc_exchange *exchange = h1->exchange;
   atomic_store(&exchange->client_closed, true);
-  if (!onc_linked(&session->connection->timer.link))
-    onc_connection_wait_since(session->connection, ONC_WAIT_START, exchange->job.arrived);
+  if (!onc_connection_flushed(connection)) return;
+  /* One that is waiting closes its side right after its request. */
+  h1->left = connection->reactor->now - exchange->job.arrived > exchange->context->settings.half_close_grace;
+  if (h1->output.head_sent)
+    onc_connection_wait(connection, ONC_WAIT_PROBE);
+  else
+    onc_connection_wait_since(connection, ONC_WAIT_START, exchange->job.arrived);
+}
+
+static void await_silence(onc_h1_session *h1) {
+  onc_connection *connection = connection_of(h1);
+  if (h1->state != ONC_H1_ANSWERING || !h1->output.head_sent || !onc_connection_flushed(connection)) return;
+  if (h1->output.between_events && connection->reactor->context->settings.stream_heartbeat < ONC_NEVER)
+    onc_connection_wait(connection, ONC_WAIT_HEARTBEAT);
+  else
+    onc_timer_stop(&connection->timer);
+}
+
+static void break_silence(onc_h1_session *h1, onc_wait wait) {
+  if (wait == ONC_WAIT_HEARTBEAT)
+    onc_h1_output_heartbeat(&h1->output, connection_of(h1));
+  else if (!onc_h1_output_probe(&h1->output, connection_of(h1)) && h1->left)
+    onc_connection_reset(connection_of(h1));
+  await_silence(h1);
 }
 
 static void time_out(onc_session *session, onc_wait wait) {
   onc_h1_session *h1 = onc_h1_of(session);
   if (wait == ONC_WAIT_HEAD || wait == ONC_WAIT_BODY)
     refuse(h1, wait == ONC_WAIT_HEAD ? ONC_SLOW_HEAD : ONC_SLOW_BODY);
+  else if (wait == ONC_WAIT_HEARTBEAT || wait == ONC_WAIT_PROBE)
+    break_silence(h1, wait);
   else if (wait != ONC_WAIT_START)
     onc_connection_close_idle(session->connection);
-  else if (drop_if_waiting(h1))
+  else if (drop_if_waiting(h1) || (h1->left && h1->exchange->job.long_poll))
     onc_connection_close(session->connection);
 }
 
@@ -234,6 +260,7 @@ static void await_next_request(onc_h1_session *h1) {
 static void give_up_socket(onc_h1_session *h1) {
   onc_connection *connection = connection_of(h1);
   onc_exchange *exchange = take_exchange(h1);
+  onc_connection_uncount(connection);
   exchange->hijack.read_ahead = onc_input_take(&connection->input);
   exchange->hijack.fd = connection->tls ? onc_tunnel_open(connection) : onc_connection_detach(connection);
   close_exchange(exchange, true);
@@ -259,7 +286,10 @@ static void transmit(onc_session *session) {
     onc_h1_output_collect(&h1->output, connection, h1->exchange, may_keep_alive(h1));
   if (h1->state != ONC_H1_ANSWERING) return;
   onc_h1_output_report(&h1->output, connection, h1->exchange);
-  if (h1->output.ending != ONC_END_OPEN && onc_connection_flushed(connection)) conclude(h1);
+  if (h1->output.ending == ONC_END_OPEN)
+    await_silence(h1);
+  else if (onc_connection_flushed(connection))
+    conclude(h1);
 }
 
 /* Stopping. */
@@ -283,15 +313,19 @@ static void truncate_response(onc_h1_session *h1) {
   onc_connection_close(connection);
 }
 
-static void cut_off(onc_session *session, bool only_streams, onc_buffer *titles) {
+static void cut_off(onc_session *session, onc_time before, bool streams, onc_buffer *titles) {
   onc_h1_session *h1 = onc_h1_of(session);
-  if (!h1->exchange || (only_streams && !streaming(h1))) return;
+  if (!h1->exchange) return;
+  bool old = is_whole(h1->exchange) ? h1->exchange->job.arrived < before : before == ONC_NEVER;
+  if (!old && !(streams && streaming(h1))) return;
   char title[ONC_TITLE_SIZE];
   onc_buffer_printf(titles, "%s\n", onc_exchange_title(h1->exchange, title));
   truncate_response(h1);
 }
 
 /* What the connection and the exchange call. */
+
+static onc_exchange *exchange_of(onc_session *session) { return onc_h1_of(session)->exchange; }
 
 static void refuse_session(onc_session *session, onc_refusal refusal) { refuse(onc_h1_of(session), refusal); }
 
@@ -319,7 +353,8 @@ onc_h1_session *onc_h1_open(onc_reactor *reactor, int fd, const onc_peer *peer, 
                                         .half_close = half_close,
                                         .time_out = time_out,
                                         .refuse = refuse_session,
-                                        .cut_off = cut_off};
+                                        .cut_off = cut_off,
+                                        .exchange = exchange_of};
   static const onc_stream_ops stream_ops = {respond, refuse_stream, reset_stream, socket_of_stream};
   onc_h1_session *h1 = malloc(sizeof *h1);
   if (h1) *h1 = (onc_h1_session){.session.protocol = &protocol, .stream.ops = &stream_ops};

@@ -25,6 +25,7 @@ typedef struct {
   onc_exchange *exchange; /* One reference, from the end of the head to the end of the response. */
   bool last;              /* The connection ends with this exchange. */
   bool pipelined;         /* The next request has begun to arrive. */
+  bool left;              /* The client has closed its side so late that it has surely left. */
   onc_h1_output output;
 } onc_h1_session;
 

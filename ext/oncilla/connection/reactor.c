@@ -1,5 +1,8 @@
 #include "connection/reactor.h"
 
+/* A response that goes on by itself within this time needs no probe. */
+#define PROBE_DELAY (50 * ONC_MILLISECOND)
+
 bool onc_reactor_init(onc_reactor *reactor, onc_context *context) {
   const onc_settings *settings = &context->settings;
   const onc_time durations[ONC_WAITS] = {
@@ -9,6 +12,8 @@ bool onc_reactor_init(onc_reactor *reactor, onc_context *context) {
       [ONC_WAIT_HEAD] = settings->first_data_timeout,
       [ONC_WAIT_BODY] = settings->body_timeout,
       [ONC_WAIT_START] = settings->half_close_grace,
+      [ONC_WAIT_HEARTBEAT] = settings->stream_heartbeat,
+      [ONC_WAIT_PROBE] = PROBE_DELAY,
       [ONC_WAIT_WRITE] = settings->write_timeout,
       [ONC_WAIT_CLOSE] = settings->linger_timeout,
   };

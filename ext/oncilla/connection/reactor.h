@@ -14,6 +14,8 @@ typedef enum {
   ONC_WAIT_HEAD,
   ONC_WAIT_BODY,
   ONC_WAIT_START, /* Of a request whose client has closed its side. */
+  ONC_WAIT_HEARTBEAT,
+  ONC_WAIT_PROBE, /* Of a client that has closed its side of a silent stream. */
   ONC_WAIT_WRITE,
   ONC_WAIT_CLOSE,
   ONC_WAITS

@@ -16,11 +16,12 @@ static void stop_listening(onc_listeners *listeners) {
   shorten(listeners->reactor, ONC_WAIT_CLOSE);
 }
 
-static void cut_off(onc_drain *drain, onc_connection *connection, bool only_streams) {
+static void cut_off(onc_drain *drain, onc_connection *connection, bool halts) {
   onc_session *session = connection->session;
   if (session && session->protocol->cut_off)
-    session->protocol->cut_off(session, only_streams, &drain->cut_off);
-  if (!only_streams) onc_connection_close(connection);
+    session->protocol->cut_off(session, halts ? ONC_NEVER : drain->cuts_before, drain->closes_streams,
+                               &drain->cut_off);
+  if (halts) onc_connection_close(connection);
 }
 
 void onc_drain_advance(onc_drain *drain, onc_listeners *listeners) {
@@ -33,8 +34,8 @@ void onc_drain_advance(onc_drain *drain, onc_listeners *listeners) {
     shorten(reactor, ONC_WAIT_FIRST_BYTE);
     shorten(reactor, ONC_WAIT_NEXT_REQUEST);
   }
-  if (ordered != ONC_HALTING && !atomic_load(&drain->closes_streams)) return;
-  ONC_EACH(link, &reactor->connections) cut_off(drain, onc_connection_at(link), ordered != ONC_HALTING);
+  if (ordered != ONC_HALTING && !drain->closes_streams && drain->cuts_before == 0) return;
+  ONC_EACH(link, &reactor->connections) cut_off(drain, onc_connection_at(link), ordered == ONC_HALTING);
 }
 
 onc_drain_counts onc_drain_count(onc_reactor *reactor) {

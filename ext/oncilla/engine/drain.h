@@ -7,8 +7,9 @@
 
 /* All zeroes while serving. */
 typedef struct {
-  atomic_bool closes_streams; /* Any thread may set this. */
-  onc_buffer cut_off;         /* The method and path of each request that it has ended, one to a line. */
+  atomic_bool closes_streams;   /* Any thread may set this. */
+  onc_buffer cut_off;           /* The method and path of each request that it has ended, one to a line. */
+  _Atomic onc_time cuts_before; /* From any thread. Requests that arrived earlier have had their time. */
 } onc_drain;
 
 /* In each turn. Catches up with the phase that has been ordered. */

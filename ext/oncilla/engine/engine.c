@@ -66,10 +66,20 @@ void onc_engine_close_streams(onc_engine *engine) {
   onc_wakeup_set(&engine->context->wakeup, 0);
 }
 
+void onc_engine_defer_streams(onc_engine *engine) {
+  if (engine->loop.worker) engine->loop.worker->hand_off.defers_streams = true;
+  onc_wakeup_set(&engine->context->wakeup, 0);
+}
+
+void onc_engine_cut_off_before(onc_engine *engine, onc_time arrival) {
+  engine->loop.drain.cuts_before = arrival;
+  onc_wakeup_set(&engine->context->wakeup, 0);
+}
+
 onc_drain_counts onc_engine_drain_counts(onc_engine *engine) {
   pthread_mutex_lock(&engine->context->io_lock);
   onc_drain_counts counts = onc_drain_count(&engine->loop.reactor);
-  if (engine->loop.worker) onc_worker_count(engine->loop.worker, &counts);
+  if (engine->loop.worker) onc_worker_count(engine->loop.worker, engine->loop.drain.cuts_before, &counts);
   pthread_mutex_unlock(&engine->context->io_lock);
   return counts;
 }

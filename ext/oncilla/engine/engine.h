@@ -35,6 +35,11 @@ void onc_engine_retire(onc_engine *engine);
 /* Accepts what is waiting, stops listening, and ends each connection after its next response. */
 void onc_engine_drain(onc_engine *engine);
 void onc_engine_close_streams(onc_engine *engine);
+/* Goes on serving, but leaves requests that are likely to be streams in the hand-off socket. */
+void onc_engine_defer_streams(onc_engine *engine);
+/* From when it retires or drains, ends the requests that arrived before this time, and waits for none of
+ * them. */
+void onc_engine_cut_off_before(onc_engine *engine, onc_time arrival);
 onc_drain_counts onc_engine_drain_counts(onc_engine *engine);
 /* Closes every socket, ends the I/O thread and dismisses the app threads. May be repeated. */
 void onc_engine_halt(onc_engine *engine);

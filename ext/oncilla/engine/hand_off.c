@@ -79,6 +79,13 @@ static bool movable(const onc_exchange *exchange) {
   return (hops == 0 || (hops < MOST_HOPS && stay >= RECHECK << 2 * hops)) && onc_h1_can_migrate(h1);
 }
 
+bool onc_hand_off_pass(onc_hand_off *hand_off, onc_exchange *exchange) {
+  onc_h1_session *h1 = onc_h1_of_stream(exchange->stream);
+  if (!onc_h1_can_migrate(h1) || !send_away(h1)) return false;
+  onc_count(&context_of(hand_off)->slot->totals.handed_off, 1);
+  return true;
+}
+
 static void pass_held_up(onc_hand_off *hand_off) {
   onc_dispatcher *dispatcher = hand_off->dispatcher;
   onc_context *context = context_of(hand_off);
@@ -90,12 +97,11 @@ static void pass_held_up(onc_hand_off *hand_off) {
   for (onc_exchange *exchange; (exchange = onc_dispatcher_find_held_up(dispatcher, since, movable));) {
     if (!onc_scoreboard_reserve_capacity(context->shared.scores, context->slot, least, now)) return;
     if (!onc_dispatcher_withdraw(dispatcher, exchange)) return;
-    if (!send_away(onc_h1_of_stream(exchange->stream))) {
+    if (!onc_hand_off_pass(hand_off, exchange)) {
       onc_dispatcher_restore(dispatcher, exchange);
       return;
     }
     onc_dispatcher_relieve(dispatcher);
-    onc_count(&context->slot->totals.handed_off, 1);
   }
 }
 
@@ -146,7 +152,8 @@ static void back_off(onc_hand_off *hand_off, bool until_free) {
 
 static bool should_listen(const onc_hand_off *hand_off) {
   onc_phase phase = hand_off->reactor->phase;
-  return phase == ONC_SERVING || (phase != ONC_HALTING && server_stopping(context_of(hand_off)));
+  return (phase == ONC_SERVING && !hand_off->defers_streams) ||
+         (phase != ONC_HALTING && server_stopping(context_of(hand_off)));
 }
 
 static bool has_most_capacity(const onc_hand_off *hand_off) {
@@ -156,6 +163,7 @@ static bool has_most_capacity(const onc_hand_off *hand_off) {
 static void on_ready(onc_watch *watch, unsigned events) {
   (void)events;
   onc_hand_off *hand_off = ONC_OWNER(watch, onc_hand_off, watch);
+  if (!should_listen(hand_off)) return;
   if (!has_most_capacity(hand_off))
     back_off(hand_off, true);
   else if (!take(hand_off) && !onc_would_block())

@@ -15,7 +15,8 @@ typedef struct {
   onc_watch watch;
   onc_time listen_again; /* ONC_NEVER unless it is leaving the socket to others for a moment. */
   bool until_free;       /* It left the socket for being busy, and not for an error that would only repeat. */
-  onc_time blocked_since; /* ONC_NEVER while idle connections are getting away. */
+  onc_time blocked_since;     /* ONC_NEVER while idle connections are getting away. */
+  atomic_bool defers_streams; /* From any thread. What is in the socket is for the next program. */
 } onc_hand_off;
 
 /* Borrows its arguments. False, with errno set, on failure. */
@@ -28,5 +29,7 @@ bool onc_hand_off_pending(onc_hand_off *hand_off);
 /* For the master, before it closes a worker's own listener: turns new clients away, and passes on those that
  * wait. False if some may still be waiting, for lack of room or descriptors. */
 bool onc_hand_off_backlog(const onc_shared_state *shared, int listener, bool secure);
+/* Sends away a request that is in no queue, and so releases it. False if it has to stay. */
+bool onc_hand_off_pass(onc_hand_off *hand_off, onc_exchange *exchange);
 
 #endif

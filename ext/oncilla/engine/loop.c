@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "connection/connection.h"
+#include "exchange/accounting.h"
 #include "io/descriptor.h"
 
 static int await_events(onc_loop *loop, onc_time deadline, onc_event events[ONC_POLLER_BATCH]) {
@@ -20,8 +21,12 @@ static int await_events(onc_loop *loop, onc_time deadline, onc_event events[ONC_
 static void deliver_responses(onc_response_queue *responses) {
   onc_response_queue_begin_batch(responses);
   for (onc_response_channel *channel; (channel = onc_response_queue_next(responses));) {
-    onc_stream *stream = ONC_OWNER(channel, onc_exchange, channel)->stream;
-    stream->ops->respond(stream);
+    onc_exchange *exchange = ONC_OWNER(channel, onc_exchange, channel);
+    if (!exchange->streaming && atomic_load_explicit(&exchange->writer.streams, memory_order_relaxed)) {
+      onc_account_stream(exchange);
+      if (exchange->handler->streams) exchange->handler->streams(exchange->handler, exchange);
+    }
+    exchange->stream->ops->respond(exchange->stream);
   }
 }
 

@@ -15,6 +15,8 @@ onc_worker *onc_worker_create(onc_listeners *listeners) {
     return NULL;
   }
   onc_app_handler_init(&worker->app, worker->dispatcher);
+  onc_diversion_init(&worker->diversion, &worker->hand_off, &worker->app);
+  onc_list_append(&listeners->reactor->handlers, &worker->diversion.handler.link);
   onc_list_append(&listeners->reactor->handlers, &worker->app.handler.link);
   return worker;
 }
@@ -33,11 +35,13 @@ static void sample(onc_worker *worker, onc_time now) {
   if (memory > 0) atomic_store(&slot->gauges.memory, memory);
   onc_dispatcher_expire_wakeups(worker->dispatcher);
   onc_timeouts_reclaim_thread(&worker->app.timeouts, now);
+  onc_timeouts_report_streams(&worker->app.timeouts, now);
   onc_timeouts_check_stuck(&worker->app.timeouts, now);
 }
 
 onc_time onc_worker_advance(onc_worker *worker, onc_time now) {
   onc_time due = onc_hand_off_advance(&worker->hand_off);
+  onc_diversion_advance(&worker->diversion);
   due = onc_sooner(due, onc_app_handler_advance(&worker->app, now));
   if (now >= worker->next_sample) {
     worker->next_sample = now + SAMPLE_INTERVAL;
@@ -46,7 +50,7 @@ onc_time onc_worker_advance(onc_worker *worker, onc_time now) {
   return onc_sooner(due, worker->next_sample);
 }
 
-void onc_worker_count(onc_worker *worker, onc_drain_counts *counts) {
-  onc_dispatcher_count(worker->dispatcher, counts);
+void onc_worker_count(onc_worker *worker, onc_time since, onc_drain_counts *counts) {
+  onc_dispatcher_count(worker->dispatcher, since, counts);
   counts->idle += onc_hand_off_pending(&worker->hand_off);
 }

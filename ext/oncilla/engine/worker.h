@@ -3,7 +3,7 @@
 #ifndef ONC_ENGINE_WORKER_H
 #define ONC_ENGINE_WORKER_H
 
-#include "engine/hand_off.h"
+#include "engine/diversion.h"
 #include "handlers/app.h"
 #include "scoreboard/saturation.h"
 
@@ -11,6 +11,7 @@ typedef struct {
   onc_dispatcher *dispatcher;
   onc_app_handler app;
   onc_hand_off hand_off;
+  onc_diversion diversion;
   onc_saturation saturation;
   onc_time next_sample;
 } onc_worker;
@@ -21,6 +22,6 @@ void onc_worker_destroy(onc_worker *worker);
 /* At the end of each turn. Returns when the next is due. */
 onc_time onc_worker_advance(onc_worker *worker, onc_time now);
 /* Adds what no connection accounts for. */
-void onc_worker_count(onc_worker *worker, onc_drain_counts *counts);
+void onc_worker_count(onc_worker *worker, onc_time since, onc_drain_counts *counts);
 
 #endif

@@ -43,6 +43,8 @@ static onc_log_entry describe(const onc_context *context, const onc_peer *peer,
   onc_log_entry entry = {.settings = &context->settings,
                          .worker = atomic_load(&context->slot->index),
                          .threads = atomic_load(&context->slot->gauges.ceiling),
+                         .streams = onc_slot_streams(context->slot),
+                         .websockets = context->slot->websockets,
                          .saturation = atomic_load(&context->slot->gauges.saturation),
                          .at = onc_read_clock(CLOCK_REALTIME),
                          .address = onc_slice_of(peer->address)};
@@ -118,7 +120,13 @@ void onc_account_refusal(onc_context *context, const onc_peer *peer, onc_exchang
   leave(exchange);
 }
 
+void onc_account_stream(onc_exchange *exchange) {
+  exchange->streaming = onc_now();
+  exchange->context->slot->streams++;
+}
+
 void onc_account_end(onc_exchange *exchange) {
+  if (exchange->streaming) exchange->context->slot->streams--;
   int status = status_of(exchange);
   if (status == CLIENT_LEFT && exchange->channel.posted.response.status == 0)
     onc_count(&totals_of(exchange->context)->abandoned, 1);
@@ -145,8 +153,9 @@ void onc_account_truncation(onc_exchange *exchange, const char *reason) {
 /* The system can hold up a thread that has the GVL, and C code can compute without it. */
 static onc_time cost_of(const onc_exchange *exchange) {
   const onc_timing *timing = &exchange->run.timing;
-  return exchange->context->settings.sees_gvl ? onc_sooner(timing->cpu, timing->gvl[ONC_GVL_RUNNING])
-                                              : timing->cpu;
+  return exchange->context->settings.sees_gvl
+             ? onc_sooner(timing->cpu, timing->gvl[ONC_GVL_RUNNING] - exchange->job.forgiven)
+             : timing->cpu;
 }
 
 static void list_route(const onc_exchange *exchange) {

@@ -40,6 +40,8 @@ typedef struct {
   onc_buffer route;
 } onc_run;
 
+typedef enum { ONC_NO_STREAM, ONC_STREAM, ONC_EVENT_STREAM } onc_stream_kind;
+
 /* The response writer's state. It belongs to whichever one thread is writing, but for the atomics. */
 typedef struct {
   onc_response response; /* Its status is zero until it has begun. */
@@ -48,10 +50,12 @@ typedef struct {
   onc_file *spill;
   onc_file *source; /* The file that the piece is being copied from. */
   uint64_t source_at;
-  bool paced;           /* The body is not in memory already, so it stays within stream_buffer_limit. */
-  bool committed;       /* Part of the response has been posted. */
-  bool busy;            /* A call is in progress that let other threads run. */
-  atomic_bool answered; /* It has begun a response or given up, whether or not the client is there. */
+  bool paced;          /* The body is not in memory already, so it stays within stream_buffer_limit. */
+  uint64_t read_ahead; /* Or within this, if waiting costs no place under the ceiling. */
+  bool committed;      /* Part of the response has been posted. */
+  bool busy;           /* A call is in progress that let other threads run. */
+  _Atomic onc_stream_kind streams; /* Once it has sent a piece, and may wait before the next. */
+  atomic_bool answered;        /* It has begun a response or given up, whether or not the client is there. */
   _Atomic onc_time progressed; /* When it last added to a response that goes on, or zero. */
 } onc_writer;
 
@@ -78,6 +82,7 @@ typedef struct {
   /* The I/O thread's, until it closes the channel. */
   onc_stream *stream;
   onc_handler *handler;
+  onc_time streaming;        /* Since when it counts among the open streams, or zero. */
   atomic_bool client_closed; /* Its side of the connection. Any thread may ask. */
 
   onc_upload body; /* The I/O thread's until the request is whole, then the handler's. */

@@ -13,6 +13,8 @@ struct onc_handler {
   onc_refusal (*start)(onc_handler *handler, onc_exchange *exchange);
   /* Takes back a request that has not begun to run, and returns whether it did. NULL if none ever waits. */
   bool (*withdraw)(onc_handler *handler, onc_exchange *exchange);
+  /* Its response has become a stream. May be NULL. */
+  void (*streams)(onc_handler *handler, onc_exchange *exchange);
 };
 
 static inline onc_handler *onc_handler_for(onc_link *handlers, const onc_exchange *exchange) {

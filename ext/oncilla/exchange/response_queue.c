@@ -2,15 +2,11 @@
 
 void onc_response_queue_init(onc_response_queue *queue) {
   pthread_mutex_init(&queue->lock, NULL);
-  pthread_cond_init(&queue->progress, NULL);
   onc_link_init(&queue->arrived);
   onc_link_init(&queue->batch);
 }
 
-void onc_response_queue_destroy(onc_response_queue *queue) {
-  pthread_cond_destroy(&queue->progress);
-  pthread_mutex_destroy(&queue->lock);
-}
+void onc_response_queue_destroy(onc_response_queue *queue) { pthread_mutex_destroy(&queue->lock); }
 
 void onc_response_channel_init(onc_response_channel *channel, onc_budget *memory) {
   onc_link_init(&channel->link);
@@ -70,23 +66,34 @@ void onc_response_queue_abort(onc_response_queue *queue, onc_response_channel *c
   pthread_mutex_unlock(&queue->lock);
 }
 
+static bool has_reached(const onc_response_channel *channel) {
+  return atomic_load(&channel->unsent) < channel->awaited || atomic_load(&channel->closed);
+}
+
 bool onc_response_queue_await(onc_response_queue *queue, onc_response_channel *channel, uint64_t unsent) {
   bool reached;
+  pthread_cond_t wake;
+  pthread_cond_init(&wake, NULL);
   pthread_mutex_lock(&queue->lock);
+  channel->wake = &wake;
+  channel->awaited = unsent;
   atomic_store(&channel->waiting_since, onc_now());
-  while (!(reached = atomic_load(&channel->unsent) < unsent || atomic_load(&channel->closed)) &&
-         !atomic_load(&channel->interrupted))
-    pthread_cond_wait(&queue->progress, &queue->lock);
+  while (!(reached = has_reached(channel)) && !atomic_load(&channel->interrupted))
+    pthread_cond_wait(&wake, &queue->lock);
   atomic_store(&channel->waiting_since, 0);
+  channel->wake = NULL;
   pthread_mutex_unlock(&queue->lock);
+  pthread_cond_destroy(&wake);
   return reached;
 }
 
 static void wake_writer(onc_response_queue *queue, onc_response_channel *channel) {
   if (atomic_load(&channel->waiting_since) == 0) return;
   pthread_mutex_lock(&queue->lock);
-  if (atomic_load(&channel->waiting_since) != 0) atomic_store(&channel->waiting_since, onc_now());
-  pthread_cond_broadcast(&queue->progress);
+  if (channel->wake) {
+    atomic_store(&channel->waiting_since, onc_now());
+    if (has_reached(channel) || atomic_load(&channel->interrupted)) pthread_cond_signal(channel->wake);
+  }
   pthread_mutex_unlock(&queue->lock);
 }
 

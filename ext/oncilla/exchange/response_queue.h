@@ -25,6 +25,8 @@ typedef struct {
   bool streamed; /* It has been open-ended. */
   _Atomic uint64_t unsent;
   _Atomic onc_time waiting_since; /* Since when the writer has waited with no progress, or zero. */
+  uint64_t awaited;               /* The writer waits for `unsent` to be less, */
+  pthread_cond_t *wake;           /* on this. */
   atomic_bool open_ended;         /* The response has begun, and may never end. */
   atomic_bool closed;             /* The I/O thread is done with it. */
   atomic_bool interrupted;        /* The writer should stop waiting. */
@@ -41,8 +43,7 @@ typedef struct {
 } onc_response_part;
 
 typedef struct {
-  pthread_mutex_t lock; /* Only that of the open files is taken while it is held. */
-  pthread_cond_t progress;
+  pthread_mutex_t lock;    /* Only that of the open files is taken while it is held. */
   onc_link arrived, batch; /* Channels with something to collect, before and after `begin_batch`. */
 } onc_response_queue;
 

@@ -72,19 +72,29 @@ size_t onc_writer_open_piece(onc_exchange *exchange, size_t len) {
   /* An interrupted write has left a hole in the body. */
   if (writer->piece_left > 0) onc_writer_abort(exchange);
   writer->piece_left = onc_response_add_to_body(&writer->response, len);
+  /* The piece is in memory already, and waiting within it would only keep it there. */
+  writer->read_ahead = exchange->context->settings.stream_read_ahead + writer->piece_left;
   return (size_t)writer->piece_left;
 }
 
 static void add_to_pending(onc_writer *writer, onc_slice bytes) {
   onc_buffer_append(&writer->pending, bytes);
+  onc_response_follow_events(&writer->response, bytes);
   writer->piece_left -= bytes.len;
+}
+
+/* A writer that would keep its place while it waits had better finish early. */
+static uint64_t unsent_limit(const onc_exchange *exchange) {
+  const onc_writer *writer = &exchange->writer;
+  uint64_t most = writer->paced ? exchange->context->settings.stream_buffer_limit : ONC_NO_LIMIT;
+  bool cheap = writer->paced && atomic_load_explicit(&exchange->job.stream.may_leave, memory_order_relaxed);
+  return cheap && writer->read_ahead < most ? writer->read_ahead : most;
 }
 
 /* What may be waiting in memory for one client. */
 static uint64_t memory_allowance(const onc_exchange *exchange) {
-  const onc_settings *settings = &exchange->context->settings;
-  bool capped = exchange->writer.paced && settings->stream_buffer_limit < settings->spool_threshold;
-  return capped ? settings->stream_buffer_limit : settings->spool_threshold;
+  uint64_t limit = unsent_limit(exchange), threshold = exchange->context->settings.spool_threshold;
+  return limit < threshold ? limit : threshold;
 }
 
 static bool fits_in_memory(onc_exchange *exchange, size_t more) {
@@ -116,7 +126,11 @@ static bool spill_pending(onc_exchange *exchange) {
 /* Moves what is pending on: to memory, else to disk, else at the client's pace. False if interrupted. */
 static bool store_pending(onc_exchange *exchange) {
   onc_context *context = exchange->context;
-  if (exchange->writer.paced && !await_fewer_than(exchange, context->settings.stream_buffer_limit + 1))
+  uint64_t limit = unsent_limit(exchange), pending = exchange->writer.pending.len;
+  uint64_t room = limit > pending ? limit - pending : 0;
+  /* It goes on with room to spare, so as not to be woken for each packet. */
+  uint64_t spare = room / 2 < STEP ? room / 2 : STEP;
+  if (atomic_load(&exchange->channel.unsent) > room && !await_fewer_than(exchange, room - spare + 1))
     return false;
   if (!fits_in_memory(exchange, 0)) {
     if (spill_pending(exchange)) return true;
@@ -140,11 +154,25 @@ onc_writer_result onc_writer_write(onc_exchange *exchange, onc_slice *bytes, boo
   return ONC_WRITER_GONE;
 }
 
+bool onc_writer_write_if_room(onc_exchange *exchange, onc_slice bytes) {
+  if (atomic_load(&exchange->channel.unsent) > 0 && !fits_in_memory(exchange, bytes.len)) return false;
+  add_to_pending(&exchange->writer, onc_slice_take(&bytes, onc_writer_open_piece(exchange, bytes.len)));
+  return true;
+}
+
+static void become_stream(onc_writer *writer) {
+  atomic_store_explicit(&writer->streams, writer->response.event_stream ? ONC_EVENT_STREAM : ONC_STREAM,
+                        memory_order_relaxed);
+}
+
 void onc_writer_open_file(onc_exchange *exchange, onc_file *file, uint64_t offset, uint64_t len) {
   onc_writer *writer = &exchange->writer;
   len = onc_response_add_to_body(&writer->response, len);
   bool small = len < exchange->context->outputs.threshold;
-  if (!small) onc_file_remember(file, offset, len);
+  if (!small) {
+    onc_file_remember(file, offset, len);
+    become_stream(writer);
+  }
   /* One that the app has just written may be a scratch file, which it will write again. */
   if (small || onc_file_is_recent(file, onc_now() - exchange->job.started)) {
     onc_file_release(writer->source);
@@ -152,6 +180,7 @@ void onc_writer_open_file(onc_exchange *exchange, onc_file *file, uint64_t offse
     writer->source_at = offset;
     writer->piece_left = len;
     writer->paced = true;
+    writer->read_ahead = ONC_NO_LIMIT; /* The sooner it is copied, the less can happen to it. */
     return;
   }
   post(exchange, (onc_response_part){.bytes = &writer->pending, .file = file, .offset = offset, .len = len});
@@ -179,7 +208,8 @@ onc_writer_result onc_writer_copy_file(onc_exchange *exchange) {
 }
 
 bool onc_writer_flush(onc_exchange *exchange) {
-  const onc_writer *writer = &exchange->writer;
+  onc_writer *writer = &exchange->writer;
+  become_stream(writer);
   /* A head may have no fields. Bytes that failed are posted too, which ends the response. */
   bool has_news = writer->pending.len > 0 || writer->pending.failed || (begun(writer) && !writer->committed);
   return has_news ? post_pending(exchange, ONC_END_OPEN) : !atomic_load(&exchange->channel.closed);

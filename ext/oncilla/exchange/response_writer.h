@@ -29,6 +29,8 @@ void onc_writer_end_head(onc_exchange *exchange, uint64_t body_length, bool hija
 size_t onc_writer_open_piece(onc_exchange *exchange, size_t len);
 /* Consumes `bytes`. Only with `may_block` does it touch the disk or wait for the client. */
 onc_writer_result onc_writer_write(onc_exchange *exchange, onc_slice *bytes, bool may_block);
+/* A whole piece, or none of it if the client is too far behind. Returns which. Never blocks. */
+bool onc_writer_write_if_room(onc_exchange *exchange, onc_slice bytes);
 /* Starts a piece that is a range of a file, and takes over the reference. A large file that is older than the
  * request is left to the I/O thread. Any other is read by `copy_file`, which may block. */
 void onc_writer_open_file(onc_exchange *exchange, onc_file *file, uint64_t offset, uint64_t len);

@@ -12,6 +12,21 @@ static bool is_health_check(const onc_exchange *exchange) {
   return false;
 }
 
+static bool is_long_poll(const onc_exchange *exchange) {
+  for (onc_slice paths = onc_slice_of(exchange->context->settings.long_poll_paths); paths.len > 0;) {
+    onc_slice listed = onc_slice_split(&paths, '\n'),
+              rest = onc_span_in(exchange->head, exchange->request.path);
+    if (onc_slice_equals(onc_slice_take(&rest, listed.len), listed) &&
+        (rest.len == 0 || rest.bytes[0] == '/'))
+      return true;
+  }
+  return false;
+}
+
+bool onc_app_expects_stream(const onc_exchange *exchange) {
+  return is_long_poll(exchange) || onc_request_accepts_events(&exchange->request, exchange->head);
+}
+
 static void estimate_cost(onc_exchange *exchange) {
   const onc_request *request = &exchange->request;
   const onc_scoreboard *scores = exchange->context->shared.scores;
@@ -29,6 +44,7 @@ static onc_refusal enqueue(onc_handler *handler, onc_exchange *exchange) {
   if (exchange->job.health && atomic_load(&exchange->context->slot->gauges.stuck) &&
       onc_timeouts_check_stuck(&app->timeouts, exchange->arrival.queued_here))
     return ONC_STUCK;
+  exchange->job.long_poll = is_long_poll(exchange);
   if (!exchange->job.health) estimate_cost(exchange);
   if (!onc_dispatcher_enqueue(app->dispatcher, exchange)) return ONC_QUEUE_FULL;
   app->enqueued = true;
@@ -40,8 +56,13 @@ static bool withdraw(onc_handler *handler, onc_exchange *exchange) {
   return onc_dispatcher_withdraw(ONC_OWNER(handler, onc_app_handler, handler)->dispatcher, exchange);
 }
 
+static void streams(onc_handler *handler, onc_exchange *exchange) {
+  onc_dispatcher_begin_stream(ONC_OWNER(handler, onc_app_handler, handler)->dispatcher, exchange,
+                              atomic_load(&exchange->writer.streams) == ONC_EVENT_STREAM);
+}
+
 void onc_app_handler_init(onc_app_handler *app, onc_dispatcher *dispatcher) {
-  *app = (onc_app_handler){.handler = {.start = enqueue, .withdraw = withdraw},
+  *app = (onc_app_handler){.handler = {.start = enqueue, .withdraw = withdraw, .streams = streams},
                            .dispatcher = dispatcher,
                            .timeouts = {.dispatcher = dispatcher}};
 }

@@ -1,7 +1,12 @@
 #include "handlers/timeouts.h"
 
 #include "exchange/accounting.h"
+#include "log/route.h"
 #include "threads/deadlines.h"
+
+/* Longer than a query that a stream makes in passing. */
+#define LONG_LOAN ONC_SECOND
+#define LIMIT_NOTICE_INTERVAL (60 * ONC_SECOND)
 
 void onc_timeouts_watch(onc_timeouts *timeouts, const onc_exchange *exchange) {
   const onc_settings *settings = &exchange->context->settings;
@@ -75,4 +80,22 @@ void onc_timeouts_reclaim_thread(onc_timeouts *timeouts, onc_time now) {
   if (!paused) return;
   onc_account_truncation(paused, "its client paused for busy_write_timeout, and others need its thread");
   paused->stream->ops->reset(paused->stream);
+}
+
+void onc_timeouts_report_streams(onc_timeouts *timeouts, onc_time now) {
+  onc_dispatcher *dispatcher = timeouts->dispatcher;
+  onc_notices *notices = &dispatcher->context->notices;
+  for (onc_exchange *stream; (stream = onc_deadlines_find_borrower(dispatcher, now - LONG_LOAN));
+       onc_exchange_release(stream)) {
+    onc_buffer route = {0};
+    onc_route_fold(&route, onc_span_in(stream->head, stream->request.path));
+    if (route.len > 0)
+      onc_notify(notices, ONC_NOTICE_BORROWER, 0, "%.*s",
+                 (int)onc_sooner((onc_time)route.len, ONC_TITLE_SIZE), route.bytes);
+    onc_buffer_destroy(&route);
+  }
+  size_t streams = now >= timeouts->next_limit_notice ? onc_deadlines_streams_in_the_way(dispatcher) : 0;
+  if (streams == 0) return;
+  timeouts->next_limit_notice = now + LIMIT_NOTICE_INTERVAL;
+  onc_notify(notices, ONC_NOTICE_STREAM_LIMIT, 0, "%zu", streams);
 }

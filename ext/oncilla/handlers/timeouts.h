@@ -7,6 +7,7 @@
 typedef struct {
   onc_dispatcher *dispatcher; /* Borrowed. */
   onc_time due;               /* No request can reach its timeout before. */
+  onc_time next_limit_notice;
 } onc_timeouts;
 
 /* For a request that has just been queued. */
@@ -20,5 +21,7 @@ void onc_timeouts_advance(onc_timeouts *timeouts, onc_time now);
 bool onc_timeouts_check_stuck(onc_timeouts *timeouts, onc_time now);
 /* While requests wait for a thread, ends one response whose thread waits for a client that has paused. */
 void onc_timeouts_reclaim_thread(onc_timeouts *timeouts, onc_time now);
+/* At intervals. Tells the log of streams that keep their places under the ceiling. */
+void onc_timeouts_report_streams(onc_timeouts *timeouts, onc_time now);
 
 #endif

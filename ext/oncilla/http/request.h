@@ -47,4 +47,12 @@ static inline bool onc_next_field(onc_slice *fields, onc_slice *name, onc_slice 
   return true;
 }
 
+/* Whether it asks for server-sent events, as a browser's EventSource does. */
+static inline bool onc_request_accepts_events(const onc_request *request, const char *head) {
+  onc_slice fields = onc_span_in(head, request->fields);
+  for (onc_slice name, value; onc_next_field(&fields, &name, &value);)
+    if (ONC_SPELLS(name, "accept") && onc_list_holds(value, ONC_LITERAL("text/event-stream"))) return true;
+  return false;
+}
+
 #endif

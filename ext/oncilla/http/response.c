@@ -34,6 +34,7 @@ static bool note_field(onc_response *response, onc_slice name, onc_slice value) 
     response->event_stream = starts_with(value, ONC_LITERAL("text/event-stream"));
   } else {
     response->has_date |= ONC_SPELLS(name, "date");
+    response->encoded |= ONC_SPELLS(name, "content-encoding");
     response->download |= ONC_SPELLS(name, "content-disposition");
   }
   return true;
@@ -75,6 +76,21 @@ uint64_t onc_response_add_to_body(onc_response *response, uint64_t len) {
   }
   response->body_bytes += len;
   return len;
+}
+
+void onc_response_follow_events(onc_response *response, onc_slice bytes) {
+  if (!response->event_stream) return;
+  for (size_t i = bytes.len > 3 ? bytes.len - 3 : 0; i < bytes.len; i++)
+    response->tail = response->tail << 8 | (unsigned char)bytes.bytes[i];
+}
+
+/* WHATWG HTML 9.2.5: an empty line ends an event, and a line ends in CR, LF or both. */
+bool onc_response_between_events(const onc_response *response) {
+  if (!response->event_stream || !response->has_body || response->opaque || response->encoded ||
+      response->length != ONC_LENGTH_UNKNOWN)
+    return false;
+  uint32_t two = response->tail & 0xFFFF, three = response->tail & 0xFFFFFF;
+  return response->body_bytes == 0 || two == 0x0A0A || two == 0x0D0D || three == 0x0A0D0A;
 }
 
 void onc_response_own_head(onc_response *response, onc_buffer *lines, const onc_request *request, int status,

@@ -20,8 +20,10 @@ typedef struct {
   bool opaque;  /* The body is not the server's to frame: it is hijacked, coded by the app, or a tunnel. */
   bool overran; /* The app has given more than `length`. */
 
+  uint32_t tail; /* The last bytes of an event stream, the very last lowest. */
+
   /* What the fields say. */
-  bool closes, has_date, has_connection, has_coding, app_chunks, event_stream, download;
+  bool closes, has_date, has_connection, has_coding, encoded, app_chunks, event_stream, download;
 } onc_response;
 
 /* `status` has three digits. */
@@ -36,6 +38,11 @@ void onc_response_end_head(onc_response *response, const onc_request *request, u
                            bool hijacked);
 /* Returns how many of `len` more bytes the body has room for, and counts those. */
 uint64_t onc_response_add_to_body(onc_response *response, uint64_t len);
+
+/* For each part of the body. */
+void onc_response_follow_events(onc_response *response, onc_slice bytes);
+/* Whether a comment can follow the body so far, and change no event. */
+bool onc_response_between_events(const onc_response *response);
 
 /* The head of a short response of the server's own, after which the connection ends. */
 void onc_response_own_head(onc_response *response, onc_buffer *lines, const onc_request *request, int status,

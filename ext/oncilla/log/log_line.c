@@ -108,6 +108,8 @@ static void begin_json(onc_buffer *line, const onc_log_entry *entry) {
                                                                              : ",\"admission\":false"));
   if (entry->health) ONC_APPEND(line, ",\"health\":true");
   if (entry->streamed) ONC_APPEND(line, ",\"stream\":true");
+  if (entry->streams > 0) append_number(line, ",\"streams\":", entry->streams);
+  if (entry->websockets > 0) append_number(line, ",\"websockets\":", entry->websockets);
   append_number(line, ",\"workers\":", entry->settings->workers);
   ONC_APPEND(line, ",\"saturation\":");
   onc_buffer_append_fixed(line, entry->saturation, 3);

@@ -11,7 +11,7 @@
 /* Borrows its text. The method is empty if the request's head could not be read. */
 typedef struct {
   const onc_settings *settings;
-  uint32_t worker, threads;
+  uint32_t worker, threads, streams, websockets;
   onc_time at; /* On the wall clock. */
   onc_slice address, method, path, query, route;
   bool http11;

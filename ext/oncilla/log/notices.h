@@ -10,6 +10,8 @@ typedef enum {
   ONC_NOTICE_WARNING = 'W',
   ONC_NOTICE_TIMED_OUT = 'T',
   ONC_NOTICE_OVERDUE = 'O',
+  ONC_NOTICE_BORROWER = 'B',
+  ONC_NOTICE_STREAM_LIMIT = 'L',
   ONC_NOTICE_STUCK = 'S',
   ONC_NOTICE_UNSTUCK = 'U'
 } onc_notice_kind;

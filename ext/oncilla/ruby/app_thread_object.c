@@ -96,7 +96,34 @@ static VALUE app_thread_name_route(VALUE class, VALUE route) {
 
 static VALUE app_thread_mark_io_bound(VALUE class) {
   (void)class;
-  if (onc_rb_own_thread()) onc_app_thread_mark_io_bound(onc_rb_own_thread());
+  if (onc_rb_own_waiter()) onc_waiter_mark_io_bound(onc_rb_own_waiter());
+  return Qnil;
+}
+
+static void *await_place(void *waiter) {
+  onc_waiter_await_place(waiter);
+  return NULL;
+}
+
+static VALUE app_thread_borrow(VALUE class) {
+  (void)class;
+  for (onc_waiter *waiter; (waiter = onc_rb_own_waiter()) && !onc_waiter_borrow(waiter);
+       rb_thread_check_ints()) {
+    rb_thread_call_without_gvl2(await_place, waiter, interrupt, waiter);
+    if (onc_waiter_end_wait(waiter)) break;
+  }
+  return Qnil;
+}
+
+static VALUE app_thread_give_back(VALUE class) {
+  (void)class;
+  if (onc_rb_own_waiter()) onc_waiter_give_back(onc_rb_own_waiter());
+  return Qnil;
+}
+
+static VALUE app_thread_note_refusal(VALUE class) {
+  (void)class;
+  if (onc_rb_own_waiter()) onc_dispatcher_note_refusal(onc_rb_own_waiter()->dispatcher);
   return Qnil;
 }
 
@@ -112,6 +139,9 @@ void onc_rb_define_app_thread(VALUE native) {
   rb_define_singleton_method(app_thread_class, "timing", app_thread_timing, 0);
   rb_define_singleton_method(app_thread_class, "name_route", app_thread_name_route, 1);
   rb_define_singleton_method(app_thread_class, "mark_io_bound", app_thread_mark_io_bound, 0);
+  rb_define_singleton_method(app_thread_class, "borrow", app_thread_borrow, 0);
+  rb_define_singleton_method(app_thread_class, "give_back", app_thread_give_back, 0);
+  rb_define_singleton_method(app_thread_class, "note_refusal", app_thread_note_refusal, 0);
   rb_define_method(app_thread_class, "number", thread_number, 0);
   rb_define_method(app_thread_class, "next", app_thread_next, 0);
   rb_define_method(app_thread_class, "leave", app_thread_leave, 0);

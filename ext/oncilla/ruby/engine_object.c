@@ -71,10 +71,11 @@ static VALUE describe_running(VALUE argument) {
   for (size_t i = 0; i < list->count; i++) {
     const onc_exchange *exchange = list->exchanges[i];
     rb_ary_push(
-        rows, rb_ary_new_from_args(5, ULL2NUM(exchange->arrival.serial), ULL2NUM(exchange->run.thread_number),
+        rows, rb_ary_new_from_args(6, ULL2NUM(exchange->arrival.serial), ULL2NUM(exchange->run.thread_number),
                                    onc_rb_binary(onc_span_in(exchange->head, exchange->request.method)),
                                    onc_rb_binary(onc_span_in(exchange->head, exchange->request.path)),
-                                   onc_rb_seconds(onc_now() - exchange->job.started)));
+                                   onc_rb_seconds(onc_now() - exchange->job.started),
+                                   exchange->writer.streams || exchange->job.long_poll ? Qtrue : Qfalse));
   }
   return rows;
 }
@@ -136,6 +137,29 @@ static VALUE engine_close_streams(VALUE self) {
   return Qnil;
 }
 
+static VALUE engine_defer_streams(VALUE self) {
+  if (engine_of(self)) onc_engine_defer_streams(engine_of(self));
+  return Qnil;
+}
+
+static VALUE engine_cut_off_older(VALUE self, VALUE seconds) {
+  onc_time arrival = onc_now() - onc_rb_duration(seconds);
+  if (engine_of(self)) onc_engine_cut_off_before(engine_of(self), arrival);
+  return Qnil;
+}
+
+static VALUE engine_note_refusal(VALUE self) {
+  if (dispatcher_of(self)) onc_dispatcher_note_refusal(dispatcher_of(self));
+  return Qnil;
+}
+
+static VALUE engine_count_hijacked(VALUE self, VALUE websockets, VALUE streams) {
+  if (!engine_of(self)) return Qnil;
+  engine_of(self)->context->slot->websockets = NUM2UINT(websockets);
+  engine_of(self)->context->slot->hijacked_streams = NUM2UINT(streams);
+  return Qnil;
+}
+
 static VALUE engine_counts(VALUE self) {
   onc_drain_counts counts =
       engine_of(self) ? onc_engine_drain_counts(engine_of(self)) : (onc_drain_counts){0};
@@ -165,6 +189,10 @@ void onc_rb_define_engine(VALUE native) {
   rb_define_method(class, "retire", engine_retire, 0);
   rb_define_method(class, "drain", engine_drain, 0);
   rb_define_method(class, "close_streams", engine_close_streams, 0);
+  rb_define_method(class, "defer_streams", engine_defer_streams, 0);
+  rb_define_method(class, "cut_off_older", engine_cut_off_older, 1);
+  rb_define_method(class, "note_refusal", engine_note_refusal, 0);
+  rb_define_method(class, "count_hijacked", engine_count_hijacked, 2);
   rb_define_method(class, "drain_counts", engine_counts, 0);
   rb_define_method(class, "halt", engine_halt, 0);
 }

@@ -77,12 +77,20 @@ static void *run_blocking(void *argument) {
 
 static void interrupt(void *exchange) { onc_writer_interrupt(exchange); }
 
+/* Ruby 3.1 reports no waits, but this one is the server's own. */
+static void report_wait(const onc_exchange *exchange, onc_gvl_state state) {
+  if (!exchange->context->settings.sees_gvl && onc_rb_own_waiter())
+    onc_waiter_observe(onc_rb_own_waiter(), state, NULL);
+}
+
 static onc_writer_result block(VALUE self, blocking_function *function, onc_slice *bytes) {
   for (;;) {
     blocking_call call = {function, onc_rb_exchange_get(self), bytes, ONC_WRITER_AGAIN};
     call.exchange->writer.busy = true;
     atomic_store(&call.exchange->channel.interrupted, false);
+    report_wait(call.exchange, ONC_GVL_IDLE);
     rb_thread_call_without_gvl2(run_blocking, &call, interrupt, call.exchange);
+    report_wait(call.exchange, ONC_GVL_RUNNING);
     call.exchange->writer.busy = false;
     if (call.result != ONC_WRITER_AGAIN) return call.result;
     rb_thread_check_ints();
@@ -227,6 +235,14 @@ static VALUE exchange_write(VALUE self, VALUE string) {
   return exchange_flush(self);
 }
 
+/* All of it, or nothing. Returns which. */
+static VALUE exchange_write_if_room(VALUE self, VALUE string) {
+  StringValue(string);
+  bool written = onc_writer_write_if_room(onc_rb_exchange_get(self), onc_rb_slice(string));
+  exchange_flush(self);
+  return written ? Qtrue : Qfalse;
+}
+
 /* The head of a response that the app will continue on the socket itself. */
 static VALUE exchange_start_hijacked(VALUE self, VALUE status, VALUE headers) {
   write_head(self, status, headers, ONC_LENGTH_UNKNOWN, true);
@@ -331,6 +347,7 @@ void onc_rb_define_exchange(VALUE native) {
   rb_define_method(exchange_class, "start", exchange_start, 2);
   rb_define_method(exchange_class, "start_hijacked", exchange_start_hijacked, 2);
   rb_define_method(exchange_class, "write", exchange_write, 1);
+  rb_define_method(exchange_class, "write_if_room", exchange_write_if_room, 1);
   rb_define_method(exchange_class, "flush", exchange_flush, 0);
   rb_define_method(exchange_class, "finish", exchange_finish, 0);
   rb_define_method(exchange_class, "hijack", exchange_hijack, 0);

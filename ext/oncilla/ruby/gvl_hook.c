@@ -29,8 +29,21 @@ static void keep_native_thread(void) {
 #endif
 }
 
+/* Ruby counts a thread's stack as malloc pressure, though it is barely touched. Every few threads would bring
+ * a collection that scans all the others. */
+static void discount_stack(void) {
+  static _Thread_local VALUE discounted;
+  if (discounted == rb_thread_current()) return;
+  discounted = rb_thread_current();
+  VALUE sizes = rb_const_get(rb_path2class("RubyVM"), rb_intern("DEFAULT_PARAMS"));
+  rb_gc_adjust_memory_usage(-NUM2SSIZET(rb_hash_fetch(sizes, ID2SYM(rb_intern("thread_vm_stack_size")))));
+}
+
 void onc_rb_set_own_waiter(onc_waiter *waiter) {
-  if (waiter) keep_native_thread();
+  if (waiter) {
+    keep_native_thread();
+    discount_stack();
+  }
   onc_rb_map_thread(rb_thread_current(), native_waiter = waiter);
 }
 

@@ -6,10 +6,9 @@ static VALUE setting(VALUE source, const char *name) { return rb_funcall(source,
 
 static bool read_switch(VALUE source, const char *name) { return RTEST(setting(source, name)); }
 
-/* Far beyond any real size, yet safe to add to. */
 static uint64_t read_count(VALUE source, const char *name) {
   VALUE value = setting(source, name);
-  return NIL_P(value) || NUM2DBL(value) > (double)(INT64_MAX / 2) ? INT64_MAX / 2 : NUM2ULL(value);
+  return NIL_P(value) || NUM2DBL(value) > (double)ONC_NO_LIMIT ? ONC_NO_LIMIT : NUM2ULL(value);
 }
 
 onc_time onc_rb_duration(VALUE seconds) {
@@ -34,8 +33,9 @@ static const onc_poller_backend *read_poller(VALUE source) {
   return name == ID2SYM(rb_intern("poll")) || !onc_epoll_backend ? &onc_poll_backend : onc_epoll_backend;
 }
 
-static VALUE read_health_paths(VALUE source) {
-  VALUE paths = rb_Array(setting(source, "health_checks")), lines = rb_str_new(NULL, 0);
+/* Adds a C string to `lines`, and returns where the next would start. */
+static long read_paths(VALUE source, const char *name, VALUE lines) {
+  VALUE paths = rb_Array(setting(source, name));
   for (long i = 0; i < RARRAY_LEN(paths); i++) {
     VALUE path = rb_ary_entry(paths, i);
     onc_slice text = onc_rb_slice(StringValue(path));
@@ -44,7 +44,7 @@ static VALUE read_health_paths(VALUE source) {
     rb_str_cat_cstr(lines, "\n");
     RB_GC_GUARD(path);
   }
-  return lines;
+  return RSTRING_LEN(rb_str_cat(lines, "", 1));
 }
 
 VALUE onc_rb_read_settings(VALUE source, onc_settings *settings) {
@@ -60,13 +60,13 @@ VALUE onc_rb_read_settings(VALUE source, onc_settings *settings) {
                                   .body = read_count(source, "http_content_length_limit")};
   settings->poller = read_poller(source);
   settings->json_access_log = setting(source, "access_log_format") == ID2SYM(rb_intern("json"));
-  VALUE spool_dir = setting(source, "spool_dir"), text = read_health_paths(source);
-  long split = RSTRING_LEN(text) + 1;
-  rb_str_cat(text, "", 1);
+  VALUE spool_dir = setting(source, "spool_dir"), text = rb_str_new(NULL, 0);
+  long second = read_paths(source, "health_checks", text), third = read_paths(source, "long_polls", text);
   rb_str_cat_cstr(text, StringValueCStr(spool_dir));
   RB_GC_GUARD(spool_dir);
   rb_str_cat(text, "", 1);
   settings->health_paths = RSTRING_PTR(text);
-  settings->spool_dir = RSTRING_PTR(text) + split;
+  settings->long_poll_paths = RSTRING_PTR(text) + second;
+  settings->spool_dir = RSTRING_PTR(text) + third;
   return text;
 }

@@ -140,10 +140,11 @@ static VALUE shared_stats(VALUE self, VALUE index) {
   put(stats, "queued", UINT2NUM(gauges->queued));
   put(stats, "threads", UINT2NUM(gauges->threads));
   put(stats, "busy", UINT2NUM(gauges->busy));
-  put(stats, "io_bound", UINT2NUM(gauges->io_bound));
+  put(stats, "io_bound", UINT2NUM(gauges->exempt));
   put(stats, "ceiling", UINT2NUM(gauges->ceiling));
   put(stats, "overdue", UINT2NUM(gauges->overdue));
   put(stats, "connections", UINT2NUM(slot->connections));
+  put(stats, "streams", UINT2NUM(onc_slot_streams(slot)));
   put(stats, "memory", ULL2NUM(gauges->memory));
   put(stats, "saturation", DBL2NUM(gauges->saturation / 1000.0));
   put(stats, "stuck", gauges->stuck ? Qtrue : Qfalse);

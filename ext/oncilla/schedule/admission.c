@@ -1,6 +1,7 @@
 #include "schedule/admission.h"
 
 #include "schedule/order.h"
+#include "schedule/streams.h"
 
 /* Waiting for a release to prove itself leaves the GVL unused, for this share of the next job's cost at most.
  */
@@ -36,6 +37,7 @@ static outlook look(const onc_pool *pool, onc_time now) {
   outlook seen = {.opens = ONC_NEVER, .forced = ONC_NEVER, .retry = ONC_NEVER};
   if (pool->queued == 0 || onc_pool_full(pool)) return seen;
   onc_candidate next = onc_order_next(pool, now);
+  if (next.job && onc_streams_go_before(pool, next.job)) return seen;
   seen.job = next.job;
   seen.retry = next.retry;
   if (!next.job) return seen;
@@ -45,7 +47,7 @@ static outlook look(const onc_pool *pool, onc_time now) {
   }
   onc_lead lead = onc_order_lead(pool, NULL, now);
   if (lead.due <= next.job->due || onc_order_resumes_first(pool)) return seen;
-  if (lead.quick)
+  if (lead.quick_placed)
     seen.forced = forced_at(pool, next.job);
   else
     seen.opens = settled_at(pool, next.job);

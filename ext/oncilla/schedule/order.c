@@ -15,7 +15,7 @@
 static onc_time quick_by_cost_for(const onc_pool *pool, const onc_job *job, onc_time now) {
   if (!pool->policy.step_aside) return ONC_NEVER;
   onc_time most = pool->policy.long_request_after;
-  return job && job->expected <= most ? most - onc_job_held(job, now) : 0;
+  return job && (job->expected <= most || job->stream.waits) ? most - onc_job_used(job, now) : 0;
 }
 
 onc_time onc_order_quick_for(const onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
@@ -29,14 +29,14 @@ static onc_time overruns_at(const onc_job *job, const onc_policy *policy) {
 
 /* Waiting for I/O earns a job nothing. */
 static onc_time due_by_use(const onc_job *job, onc_time used, onc_time now) {
-  return job->arrived + onc_gvl_times_spent(&job->times, ONC_GVL_IDLE, now) + DUE_PER_USE * used;
+  return job->origin + onc_gvl_times_spent(&job->times, ONC_GVL_IDLE, now) + DUE_PER_USE * used;
 }
 
 onc_time onc_order_due(const onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
   const onc_policy *policy = &pool->policy;
   const onc_job *job = thread->job;
   if (!job) return ONC_NEVER;
-  onc_time held = onc_job_held(job, now), used = thread->aside.parked ? held : held - HEAD_START;
+  onc_time held = onc_job_used(job, now), used = thread->aside.parked ? held : held - HEAD_START;
   if (held >= overruns_at(job, policy))
     used = onc_later(
         used, onc_sooner(OVERRUN_GUESS * overruns_at(job, policy), policy->overtake_limit / DUE_PER_USE));
@@ -47,7 +47,7 @@ onc_time onc_order_passed_at(const onc_pool *pool, const onc_pool_thread *holder
                              onc_time now) {
   const onc_job *job = holder->job;
   if (!job || due == ONC_NEVER) return ONC_NEVER;
-  onc_time held = onc_job_held(job, now), to_overrun = overruns_at(job, &pool->policy) - held;
+  onc_time held = onc_job_used(job, now), to_overrun = overruns_at(job, &pool->policy) - held;
   onc_time lead = onc_later(due - due_by_use(job, held - HEAD_START, now), 0) / DUE_PER_USE + 1;
   return now + (to_overrun > 0 ? onc_sooner(lead, to_overrun) : lead);
 }
@@ -57,7 +57,9 @@ onc_lead onc_order_lead(const onc_pool *pool, const onc_pool_thread *except, onc
   ONC_EACH(link, &pool->contenders) {
     const onc_pool_thread *thread = onc_contender(link);
     if (except && (thread == except || thread == except->partner)) continue;
-    lead.quick |= onc_order_quick_for(pool, thread, now) > 0;
+    bool quick = onc_order_quick_for(pool, thread, now) > 0;
+    lead.quick |= quick;
+    lead.quick_placed |= quick && !(thread->job && thread->job->stream.left);
     if (quick_by_cost_for(pool, thread->job, now) <= 0)
       lead.due = onc_sooner(lead.due, onc_order_due(pool, thread, now));
   }
@@ -74,7 +76,7 @@ static onc_time may_displace_at(const onc_pool *pool, const onc_job *job, onc_ti
     const onc_job *other = onc_contender(link)->job;
     if (!other || quick_by_cost_for(pool, other, now) > 0) continue;
     if (other->route != job->route &&
-        onc_later(other->expected, onc_job_held(other, now)) > 2 * job->expected)
+        onc_later(other->expected, onc_job_used(other, now)) > 2 * job->expected)
       continue;
     alike++;
     latest_start = onc_later(latest_start, other->started);

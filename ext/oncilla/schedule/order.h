@@ -7,8 +7,9 @@
 
 /* Those that contend for the GVL. */
 typedef struct {
-  bool quick;   /* Some are. */
-  onc_time due; /* The earliest of the long ones, or ONC_NEVER. */
+  bool quick;        /* Some are. */
+  bool quick_placed; /* And not only streams beyond the ceiling, of which one may always be. */
+  onc_time due;      /* The earliest of the long ones, or ONC_NEVER. */
 } onc_lead;
 
 typedef struct {

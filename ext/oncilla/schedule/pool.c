@@ -5,13 +5,17 @@
 #define PRIORITY_PAUSE_FACTOR 4
 #define LEAST_PRIORITY_PAUSE ONC_MILLISECOND
 #define MOST_PRIORITY_PAUSE (100 * ONC_MILLISECOND)
+/* A stream that waits so many times as long as it computes never becomes a long request. */
+#define WAIT_PER_USE 4
 
 void onc_pool_init(onc_pool *pool, const onc_policy *policy) {
-  *pool = (onc_pool){.policy = *policy, .blocked_since = ONC_NEVER};
+  *pool = (onc_pool){.policy = *policy, .stream_room = policy->stream_limit, .blocked_since = ONC_NEVER};
   onc_link_init(&pool->health_queue);
   onc_link_init(&pool->contenders);
   onc_link_init(&pool->queue);
   onc_link_init(&pool->by_due);
+  onc_link_init(&pool->placed_streams);
+  onc_link_init(&pool->returning);
   onc_pool_thread_init(&pool->background);
   for (int state = 0; state < ONC_THREAD_STATES; state++) onc_link_init(&pool->by_state[state]);
 }
@@ -57,6 +61,7 @@ static void enter(onc_pool *pool, onc_pool_thread *thread, onc_pool_thread_state
 void onc_pool_thread_init(onc_pool_thread *thread) {
   *thread = (onc_pool_thread){.times.state = ONC_GVL_IDLE};
   onc_link_init(&thread->contender_link);
+  onc_link_init(&thread->return_link);
 }
 
 void onc_pool_join(onc_pool *pool, onc_pool_thread *thread) {
@@ -130,6 +135,12 @@ static void hold(onc_pool *pool, onc_pool_thread *thread, bool holds) {
   if (holds) pool->released = 0;
 }
 
+/* A stream comes back from each wait as if it had just arrived. */
+static void forgive(onc_job *job, onc_time now) {
+  job->forgiven += onc_sooner(onc_later(now - job->times.since, 0) / WAIT_PER_USE, onc_job_used(job, now));
+  job->origin = now - onc_gvl_times_spent(&job->times, ONC_GVL_IDLE, now);
+}
+
 /* A job runs while either of its threads does, and is idle only while both are. */
 static void set_gvl_state(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state state, onc_time now) {
   onc_gvl_times_enter(&thread->times, state, now);
@@ -137,6 +148,7 @@ static void set_gvl_state(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state
   if (!thread->job) return;
   onc_pool_set_contending(pool, thread, state != ONC_GVL_IDLE);
   if (thread->partner && thread->partner->times.state < state) state = thread->partner->times.state;
+  if (thread->job->stream.waits && thread->job->times.state == ONC_GVL_IDLE) forgive(thread->job, now);
   onc_gvl_times_enter(&thread->job->times, state, now);
 }
 
@@ -162,6 +174,8 @@ onc_job *onc_pool_start(onc_pool *pool, onc_pool_thread *thread, onc_job *job, o
   pool->health_running += job->health;
   if (!job->health) onc_pool_relieve(pool);
   job->started = now;
+  job->origin = job->arrived;
+  onc_link_init(&job->stream.link);
   job->held_back = job->overtaken ? now - job->overtaken : 0;
   job->times = (onc_gvl_times){.since = now};
   move(pool, thread, ONC_THREAD_BUSY);
@@ -183,6 +197,7 @@ void onc_pool_detach(onc_pool *pool, onc_pool_thread *helper, onc_time now) {
   bool runs = pool->holder == helper;
   set_gvl_state(pool, helper, ONC_GVL_IDLE, now);
   onc_pool_set_contending(pool, helper, helper->aside.parked);
+  onc_unlink(&helper->return_link);
   helper->partner->partner = NULL;
   helper->partner = NULL;
   helper->job = NULL;
@@ -224,23 +239,30 @@ void onc_pool_observe(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state sta
   set_gvl_state(pool, thread, state, now);
 }
 
-void onc_pool_mark_io_bound(onc_pool *pool, onc_pool_thread *thread) {
-  if (!thread->job || thread->job->io_bound || thread == pool->priority_check ||
-      pool->io_bound >= pool->policy.max_io_threads)
-    return;
-  thread->job->io_bound = true;
-  pool->io_bound++;
+void onc_pool_note_progress(onc_pool *pool, onc_time now) {
+  pool->place_freed = now;
+  pool->blocked_since = onc_list_empty(&pool->queue) ? ONC_NEVER : now;
 }
 
 static void note_end(onc_pool *pool, const onc_pool_thread *thread, onc_time now) {
   if (!thread->job->health) {
-    pool->blocked_since = onc_list_empty(&pool->queue) ? ONC_NEVER : now;
+    if (onc_pool_has_place(pool, thread->job)) onc_pool_note_progress(pool, now);
   } else if (thread == pool->priority_check) {
     onc_time held = onc_job_held(thread->job, now);
     pool->priority_check = NULL;
     pool->next_priority_check =
         now + onc_sooner(onc_later(PRIORITY_PAUSE_FACTOR * held, LEAST_PRIORITY_PAUSE), MOST_PRIORITY_PAUSE);
   }
+}
+
+/* The system gets another chance once half of the streams have ended. */
+static void end_stream(onc_pool *pool, onc_job *job) {
+  onc_unlink(&job->stream.link);
+  pool->streams -= job->stream.left;
+  job->stream.left = false;
+  atomic_store_explicit(&job->stream.may_leave, false, memory_order_relaxed);
+  if (job->stream.waits && pool->streams <= pool->stream_room / 2)
+    pool->stream_room = pool->policy.stream_limit;
 }
 
 onc_job *onc_pool_finish(onc_pool *pool, onc_pool_thread *thread, onc_time now) {
@@ -250,6 +272,8 @@ onc_job *onc_pool_finish(onc_pool *pool, onc_pool_thread *thread, onc_time now) 
   set_gvl_state(pool, thread, ONC_GVL_IDLE, now);
   job->ended = now;
   note_end(pool, thread, now);
+  end_stream(pool, job);
+  onc_unlink(&thread->return_link);
   pool->health_running -= job->health;
   pool->io_bound -= job->io_bound;
   pool->released = 0;
@@ -266,9 +290,17 @@ onc_time onc_pool_priority_check_at(const onc_pool *pool) {
   return others ? pool->next_priority_check : ONC_NEVER;
 }
 
+/* With one for a health check, or to take the place that a stream leaves. */
+static size_t most_threads(const onc_pool *pool) {
+  bool extra = onc_pool_has_health_thread(pool) || onc_pool_stream_room(pool) > 0;
+  return pool->policy.max_threads + onc_pool_exempt(pool) + extra;
+}
+
+bool onc_pool_has_excess_thread(const onc_pool *pool) { return pool->threads > most_threads(pool); }
+
 bool onc_pool_needs_thread(const onc_pool *pool) {
-  size_t most = pool->policy.max_threads + pool->io_bound + onc_pool_has_health_thread(pool);
-  return pool->threads < pool->policy.min_threads || (pool->threads < most && onc_pool_spare(pool) == 0);
+  return pool->threads < pool->policy.min_threads ||
+         (pool->threads < most_threads(pool) && onc_pool_spare(pool) == 0);
 }
 
 /* With fewer than two left, the next request would start a thread again. */

@@ -1,6 +1,6 @@
-/* Which requests wait, which threads there are, and what each is doing with the GVL. order.h, admission.h and
- * step_aside.h decide from it. All of this folder is a pure function of events and a clock: the caller brings
- * the lock and the threads.
+/* Which requests wait, which threads there are, and what each is doing with the GVL. order.h, admission.h,
+ * step_aside.h and streams.h decide from it. All of this folder is a pure function of events and a clock: the
+ * caller brings the lock and the threads.
  *
  *   join --> STARTING --arrive--> WAKING --start--> BUSY --finish--> WAKING
  *                                   ^   |
@@ -52,6 +52,8 @@ typedef struct onc_pool_thread {
   onc_job *job;
   struct onc_pool_thread *partner; /* The other thread of its job, or NULL. */
   onc_link contender_link;
+  onc_link return_link; /* While its stream waits for a place under the ceiling. */
+  onc_time returns_since;
   onc_gvl_times times;
   bool may_hold_lock; /* So it should run a moment, from when it gets the GVL, before it is parked. */
   onc_aside aside;
@@ -64,6 +66,11 @@ typedef struct {
   size_t queued, health_queued; /* The first counts both. */
   size_t health_running;
   size_t io_bound;
+  onc_link placed_streams; /* Jobs that are streams, and have not left the ceiling. */
+  onc_link returning;      /* Threads that wait to come back under it, oldest first. */
+  size_t streams;          /* Jobs that have left it, or would but for the limit. */
+  size_t stream_room;      /* That limit, or less once the system has refused a thread. */
+  onc_time place_freed;    /* When a job last gave up a place. */
   /* Its health check has gone ahead of the other jobs, and takes no place of theirs. */
   onc_pool_thread *priority_check;
   onc_time next_priority_check;
@@ -121,8 +128,8 @@ void onc_pool_set_contending(onc_pool *pool, onc_pool_thread *thread, bool conte
 void onc_pool_note_lock_wait(onc_pool *pool, onc_pool_thread *thread, onc_time now);
 /* Reports what a thread is doing with the GVL. Ignored for an app thread without a job. */
 void onc_pool_observe(onc_pool *pool, onc_pool_thread *thread, onc_gvl_state state, onc_time now);
-/* Does nothing once `max_io_threads` jobs are marked. */
-void onc_pool_mark_io_bound(onc_pool *pool, onc_pool_thread *thread);
+/* Says that the queue can move, since a place under the ceiling is free. */
+void onc_pool_note_progress(onc_pool *pool, onc_time now);
 /* Returns the job that the thread had, or NULL. */
 onc_job *onc_pool_finish(onc_pool *pool, onc_pool_thread *thread, onc_time now);
 
@@ -148,10 +155,29 @@ static inline bool onc_pool_has_health_thread(const onc_pool *pool) {
   return pool->policy.health_checks && pool->policy.max_threads > 1;
 }
 
+static inline size_t onc_pool_stream_room(const onc_pool *pool) {
+  return pool->policy.max_threads > 1 ? pool->stream_room : 0;
+}
+
+/* Whether some streams keep their places for want of room. */
+static inline bool onc_pool_streams_overflow(const onc_pool *pool) {
+  return pool->streams > onc_pool_stream_room(pool);
+}
+
+/* How many jobs run beyond the ceiling, a health check aside. */
+static inline size_t onc_pool_exempt(const onc_pool *pool) {
+  return pool->io_bound + (onc_pool_streams_overflow(pool) ? onc_pool_stream_room(pool) : pool->streams);
+}
+
+/* Whether the job's end would let another start. */
+static inline bool onc_pool_has_place(const onc_pool *pool, const onc_job *job) {
+  return !job->stream.left || onc_pool_streams_overflow(pool);
+}
+
 /* How many jobs count against the ceiling. */
 static inline size_t onc_pool_occupied(const onc_pool *pool) {
   bool beyond = pool->priority_check && onc_pool_has_health_thread(pool);
-  return pool->count[ONC_THREAD_BUSY] - beyond - pool->io_bound;
+  return pool->count[ONC_THREAD_BUSY] - beyond - onc_pool_exempt(pool);
 }
 
 static inline bool onc_pool_full(const onc_pool *pool) {
@@ -169,5 +195,7 @@ onc_time onc_pool_priority_check_at(const onc_pool *pool);
 /* Only a running app thread can start another, so the pool keeps one more than it is using. */
 bool onc_pool_needs_thread(const onc_pool *pool);
 bool onc_pool_has_surplus_thread(const onc_pool *pool);
+/* Whether it has more than could all be at work, as when streams have ended. */
+bool onc_pool_has_excess_thread(const onc_pool *pool);
 
 #endif

@@ -101,13 +101,15 @@ static void write_memory(onc_buffer *out, onc_scoreboard *scores) {
 
 static void write_gauges(onc_buffer *out, onc_scoreboard *scores) {
   uint64_t workers = 0, stuck = 0, saturation = 0, ceiling = 0, queued = 0, threads = 0, busy = 0,
-           connections = 0;
+           connections = 0, streams = 0, websockets = 0;
   ONC_EACH_SLOT(slot, scores) {
     if (atomic_load(&slot->state) < ONC_SLOT_SERVING) continue;
     queued += slot->gauges.queued;
     threads += slot->gauges.threads;
-    busy += slot->gauges.busy;
-    connections += slot->connections;
+    busy += onc_slot_occupied(slot);
+    connections += onc_slot_connections(slot);
+    streams += onc_slot_streams(slot);
+    websockets += slot->websockets;
     if (!serving(slot)) continue;
     workers++;
     stuck += slot->gauges.stuck;
@@ -119,9 +121,11 @@ static void write_gauges(onc_buffer *out, onc_scoreboard *scores) {
          workers > 0 ? saturation / workers : 0, 3);
   single(out, "queue_length", "gauge", "Requests that wait to start.", queued, 0);
   single(out, "threads", "gauge", "App threads.", threads, 0);
-  single(out, "threads_busy", "gauge", "App threads that have a request.", busy, 0);
+  single(out, "threads_busy", "gauge", "App threads that count against the ceiling.", busy, 0);
   single(out, "threads_max", "gauge", "The sum of the workers' thread ceilings.", ceiling, 0);
-  single(out, "connections", "gauge", "Open client connections, hijacked ones aside.", connections, 0);
+  single(out, "connections", "gauge", "Open client connections.", connections, 0);
+  single(out, "streams", "gauge", "Responses that have begun and not ended.", streams, 0);
+  single(out, "websockets", "gauge", "Open connections that the app has upgraded.", websockets, 0);
   single(out, "workers", "gauge", "Workers that serve.", workers, 0);
   single(out, "workers_stuck", "gauge", "Workers that have passed stuck_after.", stuck, 0);
 }

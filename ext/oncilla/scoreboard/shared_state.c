@@ -74,12 +74,15 @@ void onc_scoreboard_free(onc_scoreboard *scores, int index) {
   atomic_store(&slot->listeners_end, false);
   atomic_store(&slot->capacity, ONC_CAPACITY_NONE);
   atomic_store(&slot->connections, 0);
+  atomic_store(&slot->streams, 0);
+  atomic_store(&slot->websockets, 0);
+  atomic_store(&slot->hijacked_streams, 0);
   atomic_store(&slot->reserved_until, 0);
   atomic_store(&slot->gauges.queued, 0);
   atomic_store(&slot->gauges.queued_peak, 0);
   atomic_store(&slot->gauges.threads, 0);
   atomic_store(&slot->gauges.busy, 0);
-  atomic_store(&slot->gauges.io_bound, 0);
+  atomic_store(&slot->gauges.exempt, 0);
   atomic_store(&slot->gauges.ceiling, 0);
   atomic_store(&slot->gauges.overdue, 0);
   atomic_store(&slot->gauges.saturation, 0);
@@ -103,7 +106,28 @@ bool onc_scoreboard_reserve_capacity(onc_scoreboard *scores, const onc_slot *own
   return false;
 }
 
+/* A long poll has a thread, and no response yet. */
+static uint32_t stream_load(const onc_slot *slot) {
+  uint32_t streams = slot->streams, exempt = slot->gauges.exempt;
+  return streams > exempt ? streams : exempt;
+}
+
+static bool notably_fewer_streams(const onc_slot *slot, const onc_slot *than) {
+  uint32_t more = stream_load(than);
+  return stream_load(slot) + NOTABLY_FEWER + more / 8 < more;
+}
+
+bool onc_scoreboard_has_fewer_streams(onc_scoreboard *scores, const onc_slot *own) {
+  if (stream_load(own) <= NOTABLY_FEWER) return false;
+  ONC_EACH_SLOT(slot, scores) {
+    if (is_peer(slot, own) && slot->capacity == ONC_CAPACITY_GVL && notably_fewer_streams(slot, own))
+      return true;
+  }
+  return false;
+}
+
 bool onc_scoreboard_has_most_capacity(onc_scoreboard *scores, const onc_slot *own) {
+  if (onc_scoreboard_has_fewer_streams(scores, own)) return false;
   onc_capacity capacity = atomic_load(&own->capacity);
   if (capacity != ONC_CAPACITY_THREAD) return capacity == ONC_CAPACITY_GVL;
   ONC_EACH_SLOT(slot, scores)
@@ -117,8 +141,9 @@ bool onc_scoreboard_has_better(onc_scoreboard *scores, const onc_slot *own) {
   ONC_EACH_SLOT(slot, scores) {
     if (!is_peer(slot, own)) continue;
     onc_capacity theirs = atomic_load(&slot->capacity);
+    if (notably_fewer_streams(own, slot) && ours != ONC_CAPACITY_NONE) continue;
     if (theirs != ours ? theirs > ours : atomic_load(&slot->connections) + NOTABLY_FEWER < connections)
       return true;
   }
-  return false;
+  return onc_scoreboard_has_fewer_streams(scores, own);
 }

@@ -50,7 +50,9 @@ typedef struct {
 
 /* How a worker is now. */
 typedef struct {
-  _Atomic uint32_t queued, threads, busy, io_bound, ceiling;
+  _Atomic uint32_t queued, threads, busy;
+  _Atomic uint32_t exempt; /* Of the busy, those beyond the ceiling. */
+  _Atomic uint32_t ceiling;
   _Atomic uint32_t queued_peak; /* Since a reader last reset it. */
   _Atomic uint32_t overdue;     /* Requests that still run after their timeout and its grace. */
   _Atomic uint32_t saturation;  /* In thousandths. */
@@ -68,6 +70,8 @@ typedef struct {
   _Atomic onc_capacity capacity;
   _Atomic uint32_t connections;
   _Atomic onc_time reserved_until; /* From other workers: a request is on its way to fill the capacity. */
+  _Atomic uint32_t streams;        /* Among `connections`. */
+  _Atomic uint32_t websockets, hijacked_streams; /* Not among them. */
 
   alignas(64) _Atomic uint32_t index; /* The worker's, which its successor shares for a while. */
   onc_gauges gauges;
@@ -104,6 +108,18 @@ static inline bool onc_slot_backlogged(onc_slot *slot) {
   return atomic_load_explicit(&slot->gauges.queued, memory_order_relaxed) > 0;
 }
 
+static inline uint32_t onc_slot_streams(onc_slot *slot) { return slot->streams + slot->hijacked_streams; }
+
+static inline uint32_t onc_slot_connections(onc_slot *slot) {
+  return slot->connections + slot->websockets + slot->hijacked_streams;
+}
+
+/* Busy threads that count against the ceiling. */
+static inline uint32_t onc_slot_occupied(onc_slot *slot) {
+  uint32_t exempt = slot->gauges.exempt, busy = slot->gauges.busy;
+  return busy > exempt ? busy - exempt : 0;
+}
+
 void onc_totals_add(onc_totals *sum, onc_totals *more);
 
 enum { ONC_SHARED_MEMORY, ONC_SHARED_RECEIVER, ONC_SHARED_SENDER, ONC_SHARED_DESCRIPTORS };
@@ -131,6 +147,8 @@ bool onc_scoreboard_reserve_capacity(onc_scoreboard *scores, const onc_slot *own
                                      onc_time now);
 /* Whether this worker has a capacity, and no other has a better one. */
 bool onc_scoreboard_has_most_capacity(onc_scoreboard *scores, const onc_slot *own);
+/* Whether a worker whose GVL is free has notably fewer streams than this one. */
+bool onc_scoreboard_has_fewer_streams(onc_scoreboard *scores, const onc_slot *own);
 /* Whether a new connection would be better off with another worker. */
 bool onc_scoreboard_has_better(onc_scoreboard *scores, const onc_slot *own);
 

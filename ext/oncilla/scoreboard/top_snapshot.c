@@ -36,16 +36,18 @@ static bool send_worker(int client, onc_slot *slot, int number) {
   onc_gauges *gauges = &slot->gauges;
   onc_counter *gvl = slot->totals.gvl_microseconds;
   char line[LINE_ROOM];
-  int len = snprintf(line, sizeof line,
-                     "{\"kind\":\"worker\",\"slot\":%d,\"index\":%u,\"pid\":%u,\"state\":%d,\"stuck\":%d,"
-                     "\"saturation\":%u,\"queued\":%u,\"busy\":%u,\"threads\":%u,\"ceiling\":%u,"
-                     "\"connections\":%u,\"memory\":%" PRIu64 ",\"requests\":%" PRIu64 ",\"sees_gvl\":%d,"
-                     "\"run\":%" PRIu64 ",\"idle\":%" PRIu64 ",\"stall\":%" PRIu64 "}\n",
-                     number, slot->index, slot->pid, (int)state, (int)gauges->stuck, gauges->saturation,
-                     gauges->queued, gauges->busy, gauges->threads, gauges->ceiling, slot->connections,
-                     (uint64_t)gauges->memory, (uint64_t)onc_histogram_count(&slot->totals.duration),
-                     (int)gauges->sees_gvl, (uint64_t)gvl[ONC_GVL_RUNNING], (uint64_t)gvl[ONC_GVL_IDLE],
-                     (uint64_t)gvl[ONC_GVL_STALLED]);
+  int len =
+      snprintf(line, sizeof line,
+               "{\"kind\":\"worker\",\"slot\":%d,\"index\":%u,\"pid\":%u,\"state\":%d,\"stuck\":%d,"
+               "\"saturation\":%u,\"queued\":%u,\"busy\":%u,\"threads\":%u,\"ceiling\":%u,"
+               "\"connections\":%u,\"streams\":%u,\"websockets\":%u,"
+               "\"memory\":%" PRIu64 ",\"requests\":%" PRIu64 ",\"sees_gvl\":%d,"
+               "\"run\":%" PRIu64 ",\"idle\":%" PRIu64 ",\"stall\":%" PRIu64 "}\n",
+               number, slot->index, slot->pid, (int)state, (int)gauges->stuck, gauges->saturation,
+               gauges->queued, onc_slot_occupied(slot), gauges->threads, gauges->ceiling,
+               onc_slot_connections(slot), onc_slot_streams(slot), slot->websockets, (uint64_t)gauges->memory,
+               (uint64_t)onc_histogram_count(&slot->totals.duration), (int)gauges->sees_gvl,
+               (uint64_t)gvl[ONC_GVL_RUNNING], (uint64_t)gvl[ONC_GVL_IDLE], (uint64_t)gvl[ONC_GVL_STALLED]);
   return send_line(client, line, len);
 }
 

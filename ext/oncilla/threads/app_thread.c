@@ -6,8 +6,11 @@
 #include "exchange/accounting.h"
 #include "exchange/response_writer.h"
 #include "schedule/admission.h"
+#include "schedule/streams.h"
 
 #define CPU_CLOCK_TOLERANCE (100 * ONC_MICROSECOND)
+/* Every collection scans the stacks that streams have left behind, so they wait only briefly for the next. */
+#define EXCESS_PATIENCE ONC_SECOND
 
 static onc_dispatcher *lock(onc_app_thread *thread) { return onc_dispatcher_lock(thread->waiter.dispatcher); }
 
@@ -33,7 +36,9 @@ onc_app_thread *onc_app_thread_create(onc_dispatcher *dispatcher) {
     thread->idle_since = now;
     onc_pool_join(&dispatcher->pool, in_pool(thread));
   }
+  size_t threads = dispatcher->pool.threads;
   onc_dispatcher_decide_and_unlock(dispatcher, now);
+  onc_thread_expect(threads);
   return thread;
 }
 
@@ -58,6 +63,7 @@ static void begin(const onc_app_thread *thread, onc_exchange *exchange) {
   onc_context *context = exchange->context;
   onc_exchange_retain(exchange);
   atomic_fetch_add_explicit(&exchange->account.parties, 1, memory_order_relaxed);
+  onc_streams_start(&thread->waiter.dispatcher->pool, &exchange->job, exchange->job.started);
   exchange->run.thread_number = thread->number;
   exchange->run.queue_at_ceiling +=
       onc_stopwatch_read(&thread->waiter.dispatcher->at_ceiling, exchange->job.started);
@@ -82,9 +88,11 @@ onc_exchange *onc_app_thread_take(onc_app_thread *thread, onc_time now, onc_time
 
 /* Returns when to look again, having dismissed the thread if it is not needed. */
 static onc_time stay_idle(onc_dispatcher *dispatcher, onc_app_thread *thread, onc_time now) {
-  onc_time patience = dispatcher->context->settings.thread_idle_timeout;
+  bool excess = onc_pool_has_excess_thread(&dispatcher->pool);
+  onc_time patience =
+      onc_sooner(dispatcher->context->settings.thread_idle_timeout, excess ? EXCESS_PATIENCE : ONC_NEVER);
   if (now - thread->idle_since >= patience) {
-    if (onc_pool_has_surplus_thread(&dispatcher->pool)) dismiss(dispatcher, thread);
+    if (excess || onc_pool_has_surplus_thread(&dispatcher->pool)) dismiss(dispatcher, thread);
     thread->idle_since = now;
   }
   return onc_sooner(thread->idle_since + patience, ONC_NEVER);
@@ -137,12 +145,6 @@ bool onc_app_thread_timing(onc_app_thread *thread, onc_time gc, onc_timing *timi
   return job != NULL;
 }
 
-void onc_app_thread_mark_io_bound(onc_app_thread *thread) {
-  onc_dispatcher *dispatcher = lock(thread);
-  onc_pool_mark_io_bound(&dispatcher->pool, in_pool(thread));
-  onc_dispatcher_decide_and_unlock(dispatcher, onc_now());
-}
-
 /* Only this thread changes which job it has. */
 void onc_app_thread_name_route(onc_app_thread *thread, onc_slice route) {
   onc_exchange *exchange = onc_exchange_of(in_pool(thread)->job);
@@ -164,6 +166,9 @@ bool onc_app_thread_finish(onc_app_thread *thread, onc_time now, onc_time gc) {
   onc_time cpu = estimate_cpu_clock(thread, now);
   onc_dispatcher *dispatcher = lock(thread);
   onc_pool *pool = &dispatcher->pool;
+  onc_pool_thread *helper = in_pool(thread)->partner;
+  /* It may be waiting for a place that it no longer needs. */
+  if (helper) pthread_cond_signal(&ONC_OWNER(helper, onc_waiter, thread)->wake);
   onc_exchange *finished = onc_exchange_of(onc_pool_finish(pool, in_pool(thread), now));
   bool others_wait = !pool->policy.gvl_admission && pool->contending > 0;
   if (finished) {

@@ -34,7 +34,6 @@ onc_exchange *onc_app_thread_take(onc_app_thread *thread, onc_time now, onc_time
 bool onc_app_thread_wait(onc_app_thread *thread);
 /* False between requests. */
 bool onc_app_thread_timing(onc_app_thread *thread, onc_time gc, onc_timing *timing);
-void onc_app_thread_mark_io_bound(onc_app_thread *thread);
 /* What the logs call its current request. */
 void onc_app_thread_name_route(onc_app_thread *thread, onc_slice route);
 /* Ends its current request. Returns whether to let other requests have the GVL before taking another. */

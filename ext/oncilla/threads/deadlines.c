@@ -41,14 +41,19 @@ bool onc_deadlines_mark(onc_dispatcher *dispatcher, onc_exchange *exchange, onc_
   return running;
 }
 
-/* Streams count as progress only if every running request is one that writes. */
+/* Writes count as progress only if every request that holds a place is one that writes. Of streams that would
+ * leave their places but for the limit, one that writes is enough. */
 static onc_time progressed_at(const onc_pool *pool) {
-  onc_time oldest = ONC_NEVER;
+  onc_time oldest = ONC_NEVER, newest = 0;
   ONC_EACH(link, &pool->by_state[ONC_THREAD_BUSY]) {
     const onc_exchange *exchange = onc_exchange_on(link);
-    if (!exchange->job.health) oldest = onc_sooner(oldest, atomic_load(&exchange->writer.progressed));
+    onc_time progressed = atomic_load(&exchange->writer.progressed);
+    if (exchange->job.stream.left)
+      newest = onc_later(newest, progressed);
+    else if (!exchange->job.health)
+      oldest = onc_sooner(oldest, progressed);
   }
-  return oldest == ONC_NEVER ? 0 : oldest;
+  return oldest == ONC_NEVER ? newest : oldest;
 }
 
 /* Requests that were shed or whose clients left still count, but only while the next one would wait too. A
@@ -67,9 +72,36 @@ onc_exchange *onc_deadlines_find_paused(onc_dispatcher *dispatcher, onc_time sin
   ONC_EACH(link, &pool->by_state[ONC_THREAD_BUSY]) {
     const onc_response_channel *channel = &onc_exchange_on(link)->channel;
     onc_time waiting = atomic_load(&channel->waiting_since);
-    if (waiting != 0 && waiting <= since && !atomic_load(&channel->closed)) paused = onc_exchange_on(link);
+    if (waiting != 0 && waiting <= since && !atomic_load(&channel->closed) &&
+        onc_pool_has_place(pool, &onc_exchange_on(link)->job))
+      paused = onc_exchange_on(link);
   }
   bool wanted = pool->queued > 0 && onc_pool_full(pool);
   onc_dispatcher_unlock(dispatcher);
   return wanted ? paused : NULL;
+}
+
+onc_exchange *onc_deadlines_find_borrower(onc_dispatcher *dispatcher, onc_time since) {
+  onc_pool *pool = &onc_dispatcher_lock(dispatcher)->pool;
+  onc_exchange *found = NULL;
+  ONC_EACH(link, &pool->placed_streams) {
+    onc_job *job = ONC_OWNER(link, onc_job, stream.link);
+    if (job->stream.reported || job->stream.borrowed == 0 || job->stream.borrowed_at > since ||
+        onc_pool_stream_room(pool) == 0)
+      continue;
+    job->stream.reported = true;
+    found = onc_exchange_retain(onc_exchange_of(job));
+    break;
+  }
+  onc_dispatcher_unlock(dispatcher);
+  return found;
+}
+
+size_t onc_deadlines_streams_in_the_way(onc_dispatcher *dispatcher) {
+  const onc_pool *pool = &onc_dispatcher_lock(dispatcher)->pool;
+  bool in_the_way = pool->queued > 0 && onc_pool_full(pool) && onc_pool_streams_overflow(pool) &&
+                    pool->policy.max_threads > 1;
+  size_t streams = in_the_way ? pool->streams : 0;
+  onc_dispatcher_unlock(dispatcher);
+  return streams;
 }

@@ -16,5 +16,10 @@ bool onc_deadlines_mark(onc_dispatcher *dispatcher, onc_exchange *exchange, onc_
 onc_time onc_deadlines_blocked_since(onc_dispatcher *dispatcher);
 /* While requests wait for a thread: one whose thread has waited for its client `since` or longer, or NULL. */
 onc_exchange *onc_deadlines_find_paused(onc_dispatcher *dispatcher, onc_time since);
+/* A stream that has held a connection `since` or longer, and was not found before; or NULL. The caller
+ * releases it. */
+onc_exchange *onc_deadlines_find_borrower(onc_dispatcher *dispatcher, onc_time since);
+/* How many streams there are, if requests wait because those are too many. Otherwise zero. */
+size_t onc_deadlines_streams_in_the_way(onc_dispatcher *dispatcher);
 
 #endif

@@ -5,6 +5,7 @@
 #include "schedule/admission.h"
 #include "schedule/order.h"
 #include "schedule/step_aside.h"
+#include "schedule/streams.h"
 
 /* Keeps a queue full of unsuitable requests from being walked every millisecond. */
 #define MOST_PASSED_OVER 32
@@ -23,7 +24,7 @@ static void publish_counts(onc_gauges *gauges, const onc_pool *pool) {
   size_t busy = pool->count[ONC_THREAD_BUSY];
   atomic_store_explicit(&gauges->queued, (uint32_t)pool->queued, memory_order_relaxed);
   atomic_store_explicit(&gauges->busy, (uint32_t)busy, memory_order_relaxed);
-  atomic_store_explicit(&gauges->io_bound, (uint32_t)pool->io_bound, memory_order_relaxed);
+  atomic_store_explicit(&gauges->exempt, (uint32_t)onc_pool_exempt(pool), memory_order_relaxed);
   if (pool->queued > atomic_load_explicit(&gauges->queued_peak, memory_order_relaxed))
     atomic_store_explicit(&gauges->queued_peak, (uint32_t)pool->queued, memory_order_relaxed);
   atomic_store_explicit(&gauges->threads, (uint32_t)pool->threads, memory_order_relaxed);
@@ -55,10 +56,11 @@ static void track_saturation(onc_dispatcher *dispatcher, onc_time now) {
 /* Returns the next time at which there may be something to decide. */
 static onc_time wake_threads(onc_dispatcher *dispatcher, onc_time now) {
   onc_pool *pool = &dispatcher->pool;
+  onc_time due = onc_streams_advance(pool, now, wake);
   track_saturation(dispatcher, now);
   onc_aside_recall(pool, now, wake);
   wake(onc_admission_wake_one(pool, now));
-  return onc_sooner(onc_admission_deadline(pool, now), onc_aside_deadline(pool, now));
+  return onc_sooner(due, onc_sooner(onc_admission_deadline(pool, now), onc_aside_deadline(pool, now)));
 }
 
 void onc_dispatcher_decide(onc_dispatcher *dispatcher, onc_time now) {
@@ -100,6 +102,7 @@ void onc_dispatcher_stop(onc_dispatcher *dispatcher) {
   for (int state = 0; state < ONC_THREAD_STATES; state++)
     ONC_EACH(link, &dispatcher->pool.by_state[state]) wake(ONC_OWNER(link, onc_pool_thread, link));
   ONC_EACH(link, &dispatcher->pool.contenders) wake(onc_contender(link));
+  ONC_EACH(link, &dispatcher->pool.returning) wake(ONC_OWNER(link, onc_pool_thread, return_link));
   onc_dispatcher_unlock(dispatcher);
 }
 
@@ -122,6 +125,16 @@ onc_time onc_dispatcher_tick(onc_dispatcher *dispatcher) {
   onc_time due = wake_threads(dispatcher, now);
   onc_dispatcher_unlock(dispatcher);
   return due;
+}
+
+void onc_dispatcher_begin_stream(onc_dispatcher *dispatcher, onc_exchange *exchange, bool waits) {
+  onc_streams_begin(&onc_dispatcher_lock(dispatcher)->pool, &exchange->job, waits, onc_now());
+  onc_dispatcher_unlock(dispatcher);
+}
+
+void onc_dispatcher_note_refusal(onc_dispatcher *dispatcher) {
+  onc_streams_note_refusal(&onc_dispatcher_lock(dispatcher)->pool);
+  onc_dispatcher_decide_and_unlock(dispatcher, onc_now());
 }
 
 bool onc_dispatcher_withdraw(onc_dispatcher *dispatcher, onc_exchange *exchange) {
@@ -198,11 +211,12 @@ size_t onc_dispatcher_list_running(onc_dispatcher *dispatcher, onc_exchange **ex
   return count;
 }
 
-void onc_dispatcher_count(onc_dispatcher *dispatcher, onc_drain_counts *counts) {
+void onc_dispatcher_count(onc_dispatcher *dispatcher, onc_time since, onc_drain_counts *counts) {
   onc_dispatcher_lock(dispatcher);
   ONC_EACH(link, &dispatcher->pool.by_state[ONC_THREAD_BUSY]) {
     const onc_exchange *exchange = onc_exchange_on(link);
-    if (!atomic_load(&exchange->channel.closed) || atomic_load(&exchange->run.lateness) != ONC_ON_TIME)
+    if (!atomic_load(&exchange->channel.closed) || atomic_load(&exchange->run.lateness) != ONC_ON_TIME ||
+        exchange->job.arrived < since)
       continue;
     if (atomic_load(&exchange->channel.open_ended))
       counts->streams++;

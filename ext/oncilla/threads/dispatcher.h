@@ -49,6 +49,8 @@ void onc_dispatcher_stop(onc_dispatcher *dispatcher);
 bool onc_dispatcher_enqueue(onc_dispatcher *dispatcher, onc_exchange *exchange);
 /* Acts on what has been enqueued and on the time that has passed. Returns when to call it again. */
 onc_time onc_dispatcher_tick(onc_dispatcher *dispatcher);
+/* Says that a response has begun and goes on. With `waits`, it is sure to wait. */
+void onc_dispatcher_begin_stream(onc_dispatcher *dispatcher, onc_exchange *exchange, bool waits);
 /* False if the request is not waiting. */
 bool onc_dispatcher_withdraw(onc_dispatcher *dispatcher, onc_exchange *exchange);
 /* Puts a withdrawn request back in its place. */
@@ -65,11 +67,14 @@ onc_obstacle onc_dispatcher_obstacle(onc_dispatcher *dispatcher, onc_time now);
  * NULL. */
 onc_exchange *onc_dispatcher_find_held_up(onc_dispatcher *dispatcher, onc_time since,
                                           bool (*suits)(const onc_exchange *));
-/* Adds the running requests that no connection accounts for. The I/O thread must be at rest. */
-void onc_dispatcher_count(onc_dispatcher *dispatcher, onc_drain_counts *counts);
+/* Adds the running requests that no connection accounts for, if they arrived `since` or later. The I/O thread
+ * must be at rest. */
+void onc_dispatcher_count(onc_dispatcher *dispatcher, onc_time since, onc_drain_counts *counts);
 
 /* Any thread. */
 void onc_dispatcher_resize(onc_dispatcher *dispatcher, size_t min_threads, size_t max_threads);
+/* Any thread. Says that the system has refused a thread. */
+void onc_dispatcher_note_refusal(onc_dispatcher *dispatcher);
 /* Any thread. Stores a reference to each running request, up to `room`, and returns how many it stored. */
 size_t onc_dispatcher_list_running(onc_dispatcher *dispatcher, onc_exchange **exchanges, size_t room);
 
@@ -81,7 +86,7 @@ void onc_dispatcher_decide(onc_dispatcher *dispatcher, onc_time now);
 void onc_dispatcher_decide_and_unlock(onc_dispatcher *dispatcher, onc_time now);
 
 static inline onc_exchange *onc_exchange_on(onc_link *busy_thread) {
-  return onc_exchange_of(ONC_OWNER(busy_thread, onc_pool_thread, link)->job);
+  return ONC_OWNER(ONC_OWNER(busy_thread, onc_pool_thread, link)->job, onc_exchange, job);
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "schedule/step_aside.h"
+#include "schedule/streams.h"
 
 static onc_dispatcher *lock(onc_waiter *waiter) { return onc_dispatcher_lock(waiter->dispatcher); }
 
@@ -82,6 +83,50 @@ void onc_waiter_return(onc_waiter *waiter) {
   onc_time now = onc_now();
   onc_aside_return(&dispatcher->pool, &waiter->thread, now);
   onc_dispatcher_decide_and_unlock(dispatcher, now);
+}
+
+void onc_waiter_mark_io_bound(onc_waiter *waiter) {
+  onc_dispatcher *dispatcher = lock(waiter);
+  onc_time now = onc_now();
+  if (waiter->thread.job) onc_streams_mark_io_bound(&dispatcher->pool, waiter->thread.job, now);
+  onc_dispatcher_decide_and_unlock(dispatcher, now);
+}
+
+static bool returning(const onc_waiter *waiter) { return onc_linked(&waiter->thread.return_link); }
+
+bool onc_waiter_borrow(onc_waiter *waiter) {
+  onc_dispatcher *dispatcher = lock(waiter);
+  onc_time now = onc_now();
+  waiter->interrupted = false;
+  if (!onc_streams_borrow(&dispatcher->pool, &waiter->thread, now)) onc_dispatcher_decide(dispatcher, now);
+  bool lent = !returning(waiter);
+  onc_dispatcher_unlock(dispatcher);
+  return lent;
+}
+
+void onc_waiter_await_place(onc_waiter *waiter) {
+  onc_dispatcher *dispatcher = lock(waiter);
+  while (returning(waiter) && !dispatcher->stopped && !waiter->interrupted)
+    onc_cond_wait_until(&waiter->wake, &dispatcher->lock, ONC_NEVER);
+  onc_dispatcher_unlock(dispatcher);
+}
+
+bool onc_waiter_end_wait(onc_waiter *waiter) {
+  onc_dispatcher *dispatcher = lock(waiter);
+  bool lent = !returning(waiter) || dispatcher->stopped;
+  waiter->interrupted = false;
+  onc_unlink(&waiter->thread.return_link);
+  onc_dispatcher_decide_and_unlock(dispatcher, onc_now());
+  return lent;
+}
+
+void onc_waiter_give_back(onc_waiter *waiter) {
+  onc_dispatcher *dispatcher = lock(waiter);
+  onc_time now = onc_now();
+  onc_job *job = waiter->thread.job;
+  if (job) onc_streams_give_back(&dispatcher->pool, job, now);
+  if (job && job->stream.begun) onc_dispatcher_decide(dispatcher, now);
+  onc_dispatcher_unlock(dispatcher);
 }
 
 void onc_waiter_interrupt(onc_waiter *waiter) {

@@ -25,6 +25,14 @@ bool onc_waiter_step_aside(onc_waiter *waiter);
 void onc_waiter_stay_aside(onc_waiter *waiter);
 void onc_waiter_return(onc_waiter *waiter);
 
+void onc_waiter_mark_io_bound(onc_waiter *waiter);
+/* Before it takes a connection from one of the app's pools. If false, call `await_place` without the GVL, or
+ * not at all, and then `end_wait`. If that is false too, it was interrupted and has borrowed nothing. */
+bool onc_waiter_borrow(onc_waiter *waiter);
+void onc_waiter_await_place(onc_waiter *waiter);
+bool onc_waiter_end_wait(onc_waiter *waiter);
+void onc_waiter_give_back(onc_waiter *waiter);
+
 /* Any thread. Ends the current wait or stay, or the next. */
 void onc_waiter_interrupt(onc_waiter *waiter);
 

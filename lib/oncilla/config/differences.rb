@@ -14,7 +14,8 @@ module Oncilla
         supported_http_methods: "HEAD, GET, POST, PUT, DELETE, OPTIONS, TRACE, PATCH and, from 8.1, QUERY",
         http_content_length_limit: "no limit", target_limit: "12KiB", head_limit: "112KiB", field_limit: "no limit",
         queue_limit: "no limit", write_timeout: "10s", health_checks: "no spare thread",
-        stuck_after: "no such check", overtake_limit: "0s, so the oldest request always starts first"
+        stuck_after: "no such check", overtake_limit: "0s, so the oldest request always starts first",
+        stream_limit: "0, so each stream counts against `threads`"
       }.freeze
 
       # What holds once a setting is given.

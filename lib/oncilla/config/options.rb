@@ -101,7 +101,8 @@ module Oncilla
       option :max_threads, Shorthands::MAX_THREADS, "Most requests that run at once",
              default: :auto, puma_variables: %w[PUMA_MAX_THREADS MAX_THREADS]
       option :max_io_threads, Shorthands::MIN_THREADS,
-             "Requests beyond the ceiling that may call puma.mark_as_io_bound", default: 0
+             "Requests beyond the ceiling that may call puma.mark_as_io_bound",
+             note: "Unset, such a request counts as a long poll"
       option :thread_idle_timeout, timeout, "Idle time that ends a thread above the minimum",
              default: 30, note: "Two idle threads stay, so that the next request need not start one"
       option :queue_limit, Types::Count.new(min: 1), "Most requests that wait for a thread (503)", default: 16_384
@@ -122,6 +123,19 @@ module Oncilla
              default: "40ms", note: "Threads that stand aside together share it"
       option :long_request_turn, timeout, "GVL time in a turn, during which a long request gives way to none",
              default: "10ms"
+
+      section "Streams"
+      option :stream_limit, Types::Count.new(max: Shorthands::MOST_THREADS),
+             "Streams per worker that may wait beyond the thread ceiling",
+             default: 512, note: "Each keeps its thread. A low limit on processes lowers it. See [Streams](streams.md)"
+      option :long_poll, Types::RequestPaths.new, "Path whose requests count as streams from their start",
+             setting: :long_polls, default: "off", repeat: :list, note: "It covers every path below it. Calls add up"
+      option :stream_heartbeat, Types::Optional.new(timeout), "Silence after which an event stream gets a comment"
+      option :stream_read_ahead, size, "Unsent bytes at which a stream beyond the ceiling waits for its client",
+             default: "128KiB", note: "One piece of the body comes on top"
+      option :stream_pool_timeout, timeout,
+             "Time with no thread freed after which one stream takes a pooled connection anyway",
+             default: 10, note: "It may hold a lock that the other requests wait for"
 
       section "Overload"
       option :health_check, Types::RequestPaths.new, "Path that is answered even when every thread is busy",
@@ -254,7 +268,7 @@ module Oncilla
       option :spool_threshold, size, "Size at which a body or response moves to a file", default: "1MiB"
       option :spool_memory_limit, size, "Memory per worker for uploads, and again for output", default: "128MiB"
       option :spool_disk_limit, size, "Disk per worker for uploads, and again for output", default: "16GiB"
-      option :stream_buffer_limit, Types::Size.new(min: 1), "Unsent bytes at which a stream waits for its client",
+      option :stream_buffer_limit, Types::Size.new(min: 1), "Unsent bytes at which any stream waits for its client",
              default: "32MiB", note: "Applies to every body but an Array, and a file that goes out by `sendfile`"
 
       section "Stopping"

@@ -14,7 +14,7 @@ module Oncilla
       include Service
 
       SETTINGS = { max_threads: 2, gvl_admission: false, hand_off: false, stuck_after: false, environment: "production",
-                   http_content_length_limit: "64KiB", idle_shutdown_grace: 0.1 }.freeze
+                   http_content_length_limit: "64KiB", idle_shutdown_grace: 0.1, stream_limit: 0 }.freeze
       LONGEST_DRAIN = 1
 
       def initialize(app, listeners:, access:, settings:, log:)

@@ -51,7 +51,8 @@ module Oncilla
       # `wanted` is "all", or the serial number of the request whose backtrace is wanted.
       def describe(request, wanted)
         frames = request.backtrace if ["all", request.serial].include?(wanted)
-        TopProtocol.line("request", serial: request.serial, age: request.age, method: TopProtocol.pack(request.verb),
+        TopProtocol.line("request", serial: request.serial, age: request.age, stream: request.stream,
+                                    method: TopProtocol.pack(request.verb),
                                     path: TopProtocol.pack(request.path),
                                     backtrace: frames&.map { |frame| TopProtocol.pack(frame) })
       end

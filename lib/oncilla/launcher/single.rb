@@ -9,7 +9,7 @@ module Oncilla
     # Single mode: this process serves, and there is no master.
     # @api private
     class Single < Runner
-      TRIAL_POLL_INTERVAL = 0.02
+      RESTART_POLL_INTERVAL = 0.02
 
       # The block builds the server for a slot.
       def initialize(launcher, top_sockets:, **common)
@@ -17,8 +17,8 @@ module Oncilla
         @top_sockets = top_sockets
         @slot = @shared_state.claim(0) || raise(BootError, "the scoreboard is full. Start the server again.")
         @server = yield @slot
-        @deadline = nil
-        @drained = false
+        @deadline = @streams_deadline = nil
+        @drained = @again = false
       end
 
       def run = Worker::PumaFrame.around { super }
@@ -38,8 +38,8 @@ module Oncilla
         announce(@server.ceiling.summary)
         booted
         until @drained || @halted || time_left&.zero?
-          turn(@hot_restart.trying? ? TRIAL_POLL_INTERVAL : time_left, [@slot])
-          retire if @hot_restart.passed?
+          turn(@hot_restart.trying? || @streams_deadline ? RESTART_POLL_INTERVAL : time_left, [@slot])
+          advance_restart
         end
       ensure
         report(@server.halt)
@@ -54,26 +54,48 @@ module Oncilla
 
       def handle(event) = event == :drained ? @drained = true : super
 
-      def in_service? = @deadline.nil?
+      def in_service? = @deadline.nil? && @streams_deadline.nil?
 
       def time_left = @deadline&.then { |time| [time - Clock.now, 0.0].max }
 
-      def restart(_event) = (@hot_restart.try if in_service?)
+      # The release may have changed again since the trial, so the next program restarts once more.
+      def restart(_event) = in_service? ? @hot_restart.try : @again = true
+
+      # Nothing is served from the end of listening to the next boot, so streams get their time before that.
+      def advance_restart
+        await_streams if @hot_restart.passed?
+        deadline = @streams_deadline or return
+
+        if !@server.streams? then retire
+        elsif Clock.now >= deadline then retire(older_than: @settings.worker_shutdown_timeout)
+        end
+      end
+
+      def await_streams
+        @streams_deadline = Clock.now + @settings.worker_shutdown_timeout
+        return unless @server.streams?
+
+        @server.defer_streams
+        @log.info("Serving until the open streams end, or for #{@settings.worker_shutdown_timeout}s")
+      end
 
       # Its connections wait on the hand-off socket, and new ones in the backlog, until the next boot takes them.
-      def retire
+      def retire(older_than: nil)
+        @streams_deadline = nil
         @deadline = Clock.now + @settings.worker_shutdown_timeout
-        @server.retire
+        @server.retire(older_than:)
       end
 
       # It may follow `retire`, since a restart can still turn into a stop.
       def drain
+        @streams_deadline = nil
         @deadline ||= Clock.now + @settings.worker_shutdown_timeout
         @server.drain(interrupted: @interrupted)
       end
 
       def exec_alone
         @shared_state.free(@slot)
+        @launcher.restart if @again
         @cause = exec_restart([])
       rescue SystemCallError => e
         raise BootError, "cannot restart: #{e.message}. Start the server again."

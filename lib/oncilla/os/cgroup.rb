@@ -3,7 +3,7 @@
 require_relative "../base/files"
 
 module Oncilla
-  # The memory that Linux will still grant this process's control group, under version 2 or version 1.
+  # The memory and threads that Linux will grant this process's control group, under version 2 or version 1.
   # @api private
   class Cgroup
     # The line in /proc/self/cgroup, the mount point, the files for the limit and the usage, and the key in
@@ -14,6 +14,8 @@ module Oncilla
       Version.new(/^\d+:(?:\w+,)*memory(?:,\w+)*:(.*)$/, "sys/fs/cgroup/memory", "memory.limit_in_bytes",
                   "memory.usage_in_bytes", "total_inactive_file")
     ].freeze
+    TASKS = [Version.new(/^0::(.*)$/, "sys/fs/cgroup", "pids.max"),
+             Version.new(/^\d+:(?:\w+,)*pids(?:,\w+)*:(.*)$/, "sys/fs/cgroup/pids", "pids.max")].freeze
 
     def initialize(root: "/")
       @root = root
@@ -22,6 +24,12 @@ module Oncilla
     # True where there is no limit, or no such thing as a control group.
     def room_for?(bytes)
       VERSIONS.all? { |version| groups(version).all? { |group| room_in(group, version) >= bytes } }
+    end
+
+    # The most threads and processes that it may have, or nil.
+    def task_limit
+      limits = TASKS.flat_map { |version| groups(version).map { |group| Files.read_kernel(group, version.limit) } }
+      limits.filter_map { |text| Integer(text, exception: false) }.min
     end
 
     private

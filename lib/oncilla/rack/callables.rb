@@ -14,6 +14,9 @@ module Oncilla
     # @api private
     class ConnectionClosed < Callable
       def call = @exchange.client_closed?
+
+      # Whether nothing more can be sent. A client may close its side and still wait for its answer.
+      def gone? = @exchange.gone?
     end
 
     # `oncilla.time_out_after`: moves a request's deadline.

@@ -10,6 +10,7 @@ require_relative "error_pages"
 require_relative "hijack"
 require_relative "live_thread"
 require_relative "request_cycle"
+require_relative "stream_watcher"
 
 Oncilla::Rack.autoload :PeerCertificate, "#{__dir__}/peer_certificate"
 
@@ -22,7 +23,7 @@ module Oncilla
       LEGACY_VERSION = Gem::Version.new(::Rack.release) < Gem::Version.new("3.1")
       private_constant :LEGACY_VERSION
 
-      attr_reader :hijacked_sockets
+      attr_reader :watcher, :hijacked_sockets
 
       # The block is called when a request says that it is bound by I/O.
       def initialize(app, settings:, log:, &on_io_bound)
@@ -30,7 +31,8 @@ module Oncilla
         @log = log
         @early_hints = settings.early_hints
         @error_pages = ErrorPages.new(settings, log:)
-        @hijacked_sockets = HijackedSockets.new
+        @watcher = StreamWatcher.new(log:)
+        @hijacked_sockets = @watcher.hijacked_sockets
         @env_template = Native::Exchange.env_template(shared_env(settings, on_io_bound))
         LiveThread.install
       end

@@ -2,6 +2,7 @@
 
 require "socket"
 
+require_relative "../base/clock"
 require_relative "descriptor"
 
 module Oncilla
@@ -47,15 +48,22 @@ module Oncilla
     # has no end of its own. Any other carries a response.
     # @api private
     class HijackedSockets
-      def initialize
+      # The block is called after each that is added.
+      def initialize(&on_added)
+        @on_added = on_added
         @upgraded = ObjectSpace::WeakMap.new
         @responses = ObjectSpace::WeakMap.new
       end
 
       def add(socket, env)
         socket.instance_variable_set(:@oncilla_request, "#{env["REQUEST_METHOD"]} #{env["REQUEST_PATH"]}")
+        socket.instance_variable_set(:@oncilla_since, Clock.now)
         (env["HTTP_UPGRADE"] || env["REQUEST_METHOD"] == "CONNECT" ? @upgraded : @responses)[socket] = socket
+        @on_added.call
       end
+
+      # Of those that are open: upgraded ones, and others.
+      def counts = [@upgraded, @responses].map { |sockets| sockets.values.count { |socket| !socket.closed? } }
 
       def upgraded? = !@upgraded.values.all?(&:closed?)
 
@@ -71,8 +79,9 @@ module Oncilla
       end
 
       # By a reset, since a close may pass for the end of the response. Returns the method and path of each.
-      def cut_off_responses
-        @responses.values.select { |socket| awaited?(socket) }.filter_map do |socket|
+      def cut_off_responses(older_than: 0)
+        old = @responses.values.select { |one| Clock.now - one.instance_variable_get(:@oncilla_since) >= older_than }
+        old.select { |socket| awaited?(socket) }.filter_map do |socket|
           socket.setsockopt(:SOCKET, :LINGER, [1, 0].pack("ii")) # steep:ignore ArgumentTypeMismatch
           socket.close
           socket.instance_variable_get(:@oncilla_request)

@@ -83,7 +83,7 @@ module Oncilla
         return @exchange.finish unless @exchange.start(@status, @headers)
 
         @exchange.flush
-        body.call(@stream = Stream.new(@exchange, @input))
+        body.call(@stream = Stream.new(@exchange, @input, @gateway.watcher))
       end
 
       def send_hijacked(callable)

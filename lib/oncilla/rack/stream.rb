@@ -8,9 +8,10 @@ module Oncilla
     # The response ends when the writing side is closed.
     # @api private
     class Stream
-      def initialize(exchange, input)
+      def initialize(exchange, input, watcher)
         @exchange = exchange
         @input = input
+        @watcher = watcher
         @readable = @writable = true
         @request_done = false
         @lock = Mutex.new
@@ -27,6 +28,17 @@ module Oncilla
           objects.sum { |object| object.to_s.tap { |text| @exchange.write(text) }.bytesize }
         end
       end
+
+      # Writes all of it, or nothing if the client is too far behind or another thread is writing.
+      def write_nonblock(object, exception: true)
+        text = object.to_s
+        return text.bytesize if write_if_room(text)
+
+        exception ? raise(IO::EAGAINWaitWritable, "the client is behind") : :wait_writable
+      end
+
+      # Calls the block once, on a thread of the server's, when the client has gone or the stream has been closed.
+      def on_close(&block) = tap { @watcher.watch(self, block) }
 
       def <<(object) = tap { write(object) }
 
@@ -64,12 +76,24 @@ module Oncilla
         close_write
       end
 
-      def closed? = !@readable && !@writable
+      def closed? = @writable ? @exchange.gone? : !@readable
+
+      def ended? = !@writable || @exchange.gone?
 
       # Ends the response so that the client can tell that it is incomplete.
       def abort
         @writable = false
         @exchange.abort
+      end
+
+      private
+
+      def write_if_room(text)
+        locked = @lock.try_lock or return false
+
+        @writable ? @exchange.write_if_room(text) : raise(IOError, "not opened for writing")
+      ensure
+        @lock.unlock if locked
       end
     end
   end

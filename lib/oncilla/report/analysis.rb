@@ -18,13 +18,14 @@ module Oncilla
         @plain_pools = {}
         @with_admission = {}
         @lowest_sample = 1
+        @most_streams = @most_websockets = 0
         reader.each { |record| add(record) }
         @all = @by_route.ranked.each_with_object(Group.new) { |(_, group), all| all.merge(group) }
         @totals = @all.histogram.totals
       end
 
       # Counts and means of all requests, and the times of the first and the last.
-      def summary = @summary ||= { **@all.figures, from: @from, to: @to }
+      def summary = @summary ||= { **@all.figures, **most_open, from: @from, to: @to }
 
       # The means of five percentile bands of response time.
       def bands = @bands ||= @all.histogram.bands
@@ -72,7 +73,15 @@ module Oncilla
         (by_threads[record.threads] ||= Totals.new).add(record) if record.ran? && !long_stream
         @lowest_sample = record.sample if record.sample < @lowest_sample
         widen_period(record.time)
+        count_open(record)
       end
+
+      def count_open(record)
+        @most_streams = [@most_streams, record.streams].max
+        @most_websockets = [@most_websockets, record.websockets].max
+      end
+
+      def most_open = { most_streams: @most_streams, most_websockets: @most_websockets }
 
       def widen_period(time)
         from = @from

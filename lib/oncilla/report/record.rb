@@ -59,6 +59,10 @@ module Oncilla
         @sample = fields[:sample] || 1
       end
 
+      # How many were open in its worker when it ended.
+      def streams = @fields[:streams] || 0
+      def websockets = @fields[:websockets] || 0
+
       def request_method = @fields[:method]
       def admission? = @fields[:admission] == true
       def health? = @fields[:health] == true
@@ -101,7 +105,8 @@ module Oncilla
       def numbers_valid?
         amounts?(status, worker, workers) && amounts?(threads, saturation, sample) &&
           amounts?(duration_ms, queue_ms, ceiling_ms) && amounts?(app_ms, cpu_ms, gc_ms) &&
-          amounts?(run_ms, idle_ms, stall_ms) && amounts?(expected_ms, held_back_ms, nil) && sample.positive?
+          amounts?(run_ms, idle_ms, stall_ms) && amounts?(expected_ms, held_back_ms, streams) &&
+          amount?(websockets) && sample.positive?
       end
 
       def amounts?(first, second, third) = amount?(first) && amount?(second) && amount?(third)

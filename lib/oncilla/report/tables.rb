@@ -45,7 +45,7 @@ module Oncilla
           ["Mean #{name == "GC" ? name : name.downcase}", figures[key] ? "#{time(figures[key])} ms" : Format::NONE]
         end
         { "Requests" => count(figures[:requests]), "Errors (5xx)" => count(figures[:errors]),
-          "I/O, stall excluded" => percentage(figures[:io_percentage]), **means }
+          "I/O, stall excluded" => percentage(figures[:io_percentage]), **means, **most_open }
       end
 
       def bands = band_table("Bands of response time", @analysis.bands)
@@ -79,6 +79,11 @@ module Oncilla
       end
 
       private
+
+      def most_open
+        counts = { "streams" => @analysis.summary[:most_streams], "WebSockets" => @analysis.summary[:most_websockets] }
+        counts.reject { |_, most| most.zero? }.to_h { |name, most| ["Most #{name} in a worker", count(most)] }
+      end
 
       def draw(table, title)
         rows = table.rows.map { |name, *figures| [shorten(name.to_s), *figures] }

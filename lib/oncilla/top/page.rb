@@ -26,7 +26,7 @@ module Oncilla
       end
 
       # The last lines are the requests, one each, in the snapshot's order.
-      def lines = [title, "", *worker_table, *notes, "", *route_table, *request_table]
+      def lines = [title, "", *worker_table, *open_streams, *notes, "", *route_table, *request_table]
 
       private
 
@@ -63,6 +63,13 @@ module Oncilla
 
       def silent_pids = @workers.select { |worker| silent?(worker) }.map { |worker| worker[:pid] }
 
+      def open_streams
+        streams, websockets = %i[streams websockets].map { |key| @workers.sum { |worker| worker[key].to_i } }
+        return [] if (streams + websockets).zero?
+
+        ["Open: #{Format.count(streams, "stream")} and #{Format.count(websockets, "WebSocket")}."]
+      end
+
       def notes
         notes = silent_pids.map { |pid| "Pid #{pid} did not list its requests: it is suspended, or its GVL is held." }
         blind = @workers.any? { |worker| worker[:state] == "serving" && !worker[:sees_gvl] }
@@ -81,7 +88,7 @@ module Oncilla
 
         rows = @requests.map do |request|
           [request[:id], request[:worker], Format.duration(request[:age_seconds]),
-           shorten("#{request[:method]} #{request[:path]}")]
+           shorten("#{request[:method]} #{request[:path]}#{" (stream)" if request[:stream]}")]
         end
         table(REQUEST_HEADINGS, rows, left: [0, 3])
       end

@@ -12,7 +12,7 @@ module Oncilla
       class Silent < Error; end
 
       STATES = %w[free booting serving leaving].freeze
-      COUNTS = %i[queued busy threads ceiling connections].freeze
+      COUNTS = %i[queued busy threads ceiling connections streams websockets].freeze
 
       def initialize(client, pid)
         @client = client
@@ -97,14 +97,14 @@ module Oncilla
         found = answers.flat_map do |worker, answer|
           answer.to_h["request"].to_a.map { |fields| request(worker, fields, latest - moment(answer)) }
         end
-        found.sort_by { |request| -request.fetch(:age_seconds) }
+        found.sort_by { |request| [request[:stream] ? 1 : 0, -request.fetch(:age_seconds)] }
       end
 
       def moment(answer) = answer&.dig("end", 0, :at).to_f
 
       def request(worker, fields, lag)
         { id: "#{worker[:pid]}-#{fields[:serial]}", worker: worker[:index], age_seconds: (fields[:age] + lag).round(6),
-          method: Client.text(fields[:method]), path: Client.text(fields[:path]),
+          method: Client.text(fields[:method]), path: Client.text(fields[:path]), stream: fields[:stream] == true,
           backtrace: fields[:backtrace]&.map { |frame| Client.text(frame) } }.compact
       end
     end

@@ -30,7 +30,7 @@ module Oncilla
         @threads = {}
         @other_pool = nil
         @current_server = CurrentServer.new(@size, stats:, settings:)
-        @starter = ThreadStarter.new(log:, on_retry: method(:replenish)) { |thread| work(thread, thread.number) }
+        @starter = ThreadStarter.new(engine, log:, on_retry: method(:replenish)) { |one| work(one, one.number) }
       end
 
       def start
@@ -48,12 +48,12 @@ module Oncilla
       end
 
       def running
-        @engine.running.map do |serial, number, verb, path, age|
-          RunningRequest.new(serial, verb, path, age, @threads[number])
+        @engine.running.map do |serial, number, *details|
+          RunningRequest.new(serial, @threads[number], *details)
         end
       end
 
-      # Lets another request start beside the calling thread's, within max_io_threads.
+      # Lets another request start beside the calling thread's.
       def mark_io_bound
         Native::AppThread.mark_io_bound
         replenish
@@ -122,7 +122,7 @@ module Oncilla
 
     # A request that an app thread has, as seen at one moment.
     # @api private
-    RunningRequest = Struct.new(:serial, :verb, :path, :age, :thread) do
+    RunningRequest = Struct.new(:serial, :thread, :verb, :path, :age, :stream) do
       # @implements RunningRequest
       def backtrace = thread&.backtrace || []
 

@@ -19,18 +19,23 @@ module Oncilla
       class << self
         # The size of the smallest so far, or nil. Quick, except for the first call after the gem has loaded.
         def smallest
-          watch if !@watching && Object.const_defined?(:ConnectionPool) && !Object.autoload?(:ConnectionPool)
+          watch unless @watching
           defined?(::Sequel::DATABASES) ? [@smallest, *sequel_sizes].compact.min : @smallest
         end
 
         def note(pool) = @smallest = [@smallest, pool.size].compact.min
 
+        # The gem's class, if it has loaded. An app may have its own of that name.
+        def pool_class
+          found = Object.const_get(:ConnectionPool) if Object.const_defined?(:ConnectionPool) &&
+                                                       !Object.autoload?(:ConnectionPool)
+          found if found.is_a?(Class) && %i[checkout checkin size].all? { |name| found.method_defined?(name) }
+        end
+
         private
 
         def watch
-          pool_class = Object.const_get(:ConnectionPool)
-          return unless pool_class.is_a?(Class) && pool_class.method_defined?(:checkout) &&
-                        pool_class.method_defined?(:size)
+          pool_class = self.pool_class or return
 
           @watching = true
           pool_class.prepend(Registration)

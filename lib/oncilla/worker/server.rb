@@ -9,40 +9,40 @@ require_relative "app_threads"
 require_relative "database_pools"
 require_relative "drain"
 require_relative "fiber_per_request"
+require_relative "forced_stop"
 require_relative "notices"
 require_relative "other_pools"
 require_relative "out_of_band"
+require_relative "pool_checkouts"
 require_relative "pool_stats"
+require_relative "stream_limit"
 
 module Oncilla
   module Worker
     # Serves an app on listening sockets, within this process. Several can run side by side.
     # @api private
     class Server
-      # As in Puma.
-      FORCED_STOP_GRACE = 5
-
       attr_reader :ceiling
 
       # The listeners stay the caller's: the server accepts from duplicates of their sockets.
       # Without shared state it stands alone, and shows in no other server's figures.
       def initialize(app, listeners:, settings:, log:, shared_state: nil, slot: nil)
-        shared_state ||= @own_state = ForkGuard.add(Native::SharedState.create)
-        slot ||= shared_state.claim(0).to_i
+        @shared_state = shared_state || (@own_state = ForkGuard.add(Native::SharedState.create))
+        @slot = slot || @shared_state.claim(0).to_i
         @log = log
         @drain_begun = Queue.new
         @ceiling = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes) { OtherPools.smallest }
-        @settings = @ceiling.settings
+        @settings = StreamLimit.apply(@ceiling.settings)
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
-        @notices = Notices.new(@settings, log:) { running }
-        @engine = @notices.open_engine(listeners, shared_state, slot)
-        @threads = app_threads(shared_state, slot)
-        @drain = Drain.new(@engine, @gateway.hijacked_sockets, websocket_grace: settings.stream_shutdown_grace)
+        @notices = Notices.new(@settings, log:, lowered_limit: @settings.stream_limit < settings.stream_limit) { running }
+        assemble(listeners)
       end
 
       # Returns once serving. The block is called, on another thread, when a retirement or drain is complete.
       def start(&on_drained)
+        PoolCheckouts.install if @settings.stream_limit.positive?
         @notices.start
+        @watcher = in_thread("oncilla streams") { @gateway.watcher.run { |*counts| @engine.count_hijacked(*counts) } }
         @drainer = in_thread("oncilla drain") { run_drain(on_drained) } # The system may refuse one later.
         @threads.start
         @engine.start
@@ -64,8 +64,16 @@ module Oncilla
 
       def routes = @engine.routes
 
+      # Whether a drain would have to wait for a stream.
+      def streams? = !skips_streams? && (stats.fetch(:streams).positive? || running.any?(&:stream))
+
+      # Goes on serving, but leaves what would be a new stream to the next program.
+      def defer_streams = @engine.defer_streams
+
       # Stops listening, finishes what has been received, and passes the connections on. Returns at once.
-      def retire
+      # What has run for `older_than` seconds is cut off.
+      def retire(older_than: nil)
+        @drain.skip_older_than(older_than) if older_than
         @engine.retire
         await_drain
       end
@@ -86,9 +94,8 @@ module Oncilla
 
       # Closes every connection now. Returns the number of requests that this cut off, whose threads it kills.
       def halt
-        @drainer&.kill
+        [@drainer, @watcher, @forced_stop].compact.each(&:kill)
         @threads.stop
-        @forced_stop&.kill
         unfinished = cut_off
         @feed&.close
         @feed = nil
@@ -113,44 +120,32 @@ module Oncilla
 
       def development? = @settings.environment == "development"
 
-      def app_threads(shared_state, slot)
-        stats = PoolStats.new(shared_state, slot)
-        AppThreads.new(@engine, serving(shared_state, slot), ceiling:, stats:, log: @log)
+      # A server whose environment nobody has named may well be in production.
+      def skips_streams? = development? && !@settings.default?(:environment)
+
+      def stats = @shared_state.stats(@slot)
+
+      def queued? = stats.fetch(:queued).positive?
+
+      def assemble(listeners)
+        @engine = @notices.open_engine(listeners, @shared_state, @slot)
+        @threads = AppThreads.new(@engine, serving, ceiling:, stats: PoolStats.new(@shared_state, @slot), log: @log)
+        @drain = Drain.new(@engine, @gateway.hijacked_sockets, settings: @settings, log: @log) do
+          queued? ? running.select(&:stream) : []
+        end
       end
 
       # An option that is off adds no step to a request.
-      def serving(shared_state, slot)
+      def serving
         inner = @settings.fiber_per_request ? FiberPerRequest.new(@gateway) : @gateway
         return inner if @settings.out_of_band.empty?
 
-        OutOfBand.new(inner, hooks: Hooks.new(@settings, log: @log)) { shared_state.stats(slot).fetch(:queued).zero? }
-      end
-
-      def force_stop_in_time
-        after = @settings.force_shutdown_after
-        return if after.is_a?(Symbol)
-
-        in_thread("oncilla forced stop") { force_stop(after) }
-      rescue ThreadError => e
-        @log.warn("force_shutdown_after cannot be kept: #{e.message}")
-        nil
-      end
-
-      # Interrupts the requests that hold up a drain, and kills those that go on. The drain's end cuts it short.
-      def force_stop(after)
-        sleep after
-        message = "the server is stopping, and force_shutdown_after (#{after}s) is over"
-        @gateway.refuse_requests(ForcedShutdown.new(message))
-        Backtraces.print(@log) if @settings.shutdown_debug == :on_force && @threads.busy.any?
-        @threads.busy.each { |thread| thread.raise(ForcedShutdown, message) }
-        sleep FORCED_STOP_GRACE
-        @threads.busy.each(&:kill)
+        OutOfBand.new(inner, hooks: Hooks.new(@settings, log: @log)) { !queued? }
       end
 
       def await_drain
-        @forced_stop ||= force_stop_in_time
-        # A server whose environment nobody has named may well be in production.
-        @drain.skip_streams if development? && !@settings.default?(:environment)
+        @forced_stop ||= ForcedStop.new(@settings, gateway: @gateway, threads: @threads, log: @log).start
+        @drain.skip_streams if skips_streams?
         @drain_begun.close
         nil
       end

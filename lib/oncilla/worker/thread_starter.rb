@@ -11,7 +11,8 @@ module Oncilla
       RETRY_INTERVAL = 1
 
       # The block is the body of each thread. `on_retry` asks for the threads that are still wanted after a refusal.
-      def initialize(log:, on_retry:, &work)
+      def initialize(engine, log:, on_retry:, &work)
+        @engine = engine
         @log = log
         @on_retry = on_retry
         @work = work
@@ -39,6 +40,7 @@ module Oncilla
         @refused = false
       rescue ThreadError => e
         app_thread.leave
+        @engine.note_refusal
         news = !@refused && Thread.main.alive?
         @refused = true
         @log.warn("Cannot start another app thread: #{e.message}. #{ForkLimit::REMEDY}.") if news

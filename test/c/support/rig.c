@@ -38,6 +38,8 @@ onc_settings rig_settings(const onc_poller_backend *poller) {
       .limits = {.target = 1024, .head = 4096, .fields = 32, .body = 1 << 30},
       .spool_dir = "/tmp",
       .health_paths = "/up\n",
+      .long_poll_paths = "",
+      .stream_heartbeat = ONC_NEVER,
       .log_buffer_limit = 1 << 20,
       .refusal_log_limit = 20,
       .stuck_after = ONC_NEVER,

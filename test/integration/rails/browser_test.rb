@@ -37,6 +37,22 @@ class RailsBrowserTest < ServerTest
     assert_shows "5 of 5", page, "#tick"
   end
 
+  def test_chat_finishes_its_answer_through_a_restart_and_goes_on_after_it
+    @server = start_server(**RailsExample.oncilla)
+    page = open_page("/chat.html")
+    long = "<i>#{"word " * 40}</i>"
+    ask(page, long)
+
+    assert_shows "You said", page, "#answers"
+    expecting(/^Restarted/) { server.signal("USR2") }
+
+    assert_shows "#{long}. A parrot has nothing to add.", page, "#answers"
+    ask(page, "again")
+
+    assert_shows "again. A parrot has nothing to add.", page, "#answers li:last-child"
+    assert_shows "done", page, "#state"
+  end
+
   def test_form_uploads_a_file
     page = open_page
     page.at_css("#upload input").select_file(File.expand_path(__FILE__)) # Chromium needs an absolute path.
@@ -47,9 +63,11 @@ class RailsBrowserTest < ServerTest
 
   private
 
-  def server = shared_server(**RailsExample.oncilla)
+  def server = @server || shared_server(**RailsExample.oncilla)
 
-  def open_page = @browser.create_page.tap { |page| page.go_to(server.url("/")) }
+  def open_page(path = "/") = @browser.create_page.tap { |page| page.go_to(server.url(path)) }
+
+  def ask(page, prompt) = page.at_css("#ask input").focus.type(prompt, :enter)
 
   def assert_shows(text, page, selector)
     shown = nil

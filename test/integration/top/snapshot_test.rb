@@ -44,11 +44,11 @@ class TopSnapshotTest < ServerTest
   end
 
   def test_lists_the_routes_of_all_workers_once_each
-    serve("workers 2")
-    8.times { |id| connect.get("/nap/#{id}") && connect.get("/") }
+    serve("workers 2", rackup: "run ->(_) { 500_000.times { _1 * 2 }; [200, {}, []] }")
+    8.times { |id| connect.get("/notes/#{id}") && connect.get("/search") }
 
-    assert_equal ["/", "/nap/:id"], snapshot[:routes].map { _1[:route] }.sort
-    assert_match(%r{^EXPECTED HELD BACK ROUTE\n( *[\d.]+ms +0\.0ms /\S*\n){2}\n}, top.out)
+    assert_equal ["/notes/:id", "/search"], snapshot[:routes].map { _1[:route] }.sort
+    assert_match(%r{^EXPECTED HELD BACK ROUTE\n( *[\d.]+ms +[\d.]+ms /\S*\n){2}\n}, top.out)
   end
 
   def test_splits_the_time_of_the_requests_that_end_meanwhile

@@ -9,14 +9,14 @@ class ReportAnalysisTest < Minitest::Test
   include LogHelpers
 
   def test_summary_weighs_io_by_time_and_leaves_stall_out
-    summary = analyze(log_line(run_ms: 10, idle_ms: 0, stall_ms: 100, queue_ms: 1, status: 500),
+    summary = analyze(log_line(run_ms: 10, idle_ms: 0, stall_ms: 100, queue_ms: 1, status: 500, streams: 7),
                       log_line(run_ms: 45, idle_ms: 45, stall_ms: 0, queue_ms: 4, expected_ms: 40, held_back_ms: 3,
                                time: "2025-02-01T00:00:00.000Z")).summary
 
     assert_equal({ requests: 2, errors: 1, not_run: 0, long_streams: 0, io_percentage: 45.0,
                    average_response_time_ms: 100.0, average_queue_ms: 2.5, average_run_ms: 27.5, average_idle_ms: 22.5,
                    average_stall_ms: 50.0, average_cpu_ms: 10.0, average_gc_ms: 1.0, average_expected_ms: 40.0,
-                   average_held_back_ms: 3.0,
+                   average_held_back_ms: 3.0, most_streams: 7, most_websockets: 0,
                    from: "2025-02-01T00:00:00.000Z", to: "2025-03-01T12:00:00.000Z" }, summary)
   end
 
