@@ -9,9 +9,8 @@ require_relative "target"
 module Bench
   # A table of results against their targets, with all that a reader needs to repeat them.
   class Report
-    HEADINGS = ["Median (range)", "Oncilla", "Puma", "Ratio", "Target", "Verdict"].freeze
-
-    def initialize(title, flags)
+    def initialize(title, flags, peer: "puma")
+      @peer = peer
       @title = title
       @flags = flags
       @rows = []
@@ -21,17 +20,18 @@ module Bench
     # A row with no target is there to explain the others.
     def add(label, samples, target = nil)
       oncilla = samples.fetch("oncilla")
-      puma = samples["puma"]
-      ratio = puma&.median&.positive? ? format("%.2f", oncilla.median / puma.median) : "-"
-      verdict = target && (target.met?(oncilla, puma) ? "met" : "MISSED")
-      @rows << [label, summary(oncilla), summary(puma), ratio, target.to_s, verdict]
+      peer = samples[@peer]
+      ratio = peer&.median&.positive? ? format("%.2f", oncilla.median / peer.median) : "-"
+      verdict = target && (target.met?(oncilla, peer) ? "met" : "MISSED")
+      @rows << [label, summary(oncilla), summary(peer), ratio, target.to_s, verdict]
       self
     end
 
     def met? = @rows.none? { |row| row.last == "MISSED" }
 
     def to_s
-      table = Terminal::Table.new(headings: HEADINGS, rows: @rows, style: { border: :markdown })
+      headings = ["Median (range)", "Oncilla", @peer.capitalize, "Ratio", "Target", "Verdict"]
+      table = Terminal::Table.new(headings:, rows: @rows, style: { border: :markdown })
       [@title, "", table, "", "Flags:    #{flags}", "Software: #{software}", "Hardware: #{hardware}"].join("\n")
     end
 

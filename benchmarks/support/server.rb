@@ -45,10 +45,9 @@ module Bench
       config_path = File.join(dir, "config.rb")
       threads = "threads :auto" if name == "oncilla" # Unless the config says otherwise.
       File.write(config_path, ["$stdout.sync = true", "workers #{workers}", *threads, config, ""].join("\n"))
-      command = ["bundle", "exec", name,
-                 "-C", config_path, "-e", "production", "-b", "#{scheme}://127.0.0.1:0#{query}", *args, rackup]
-      @child = Oncilla::Bench::Child.new(command, env: variables.merge(env), folder: File.dirname(rackup),
-                                                  log: @log_path, cpus:)
+      words = command(config_path, "#{scheme}://127.0.0.1:0#{query}", args, rackup)
+      @child = Oncilla::Bench::Child.new(words, env: variables.merge(env), folder: File.dirname(rackup),
+                                                log: @log_path, cpus:)
       @pid = @child.pid
     end
 
@@ -98,6 +97,10 @@ module Bench
     end
 
     private
+
+    def command(config_path, bind, args, rackup)
+      ["bundle", "exec", name, "-C", config_path, "-e", "production", "-b", bind, *args, rackup]
+    end
 
     def boots = log.scan(WORKER_BOOTED)
 

@@ -13,7 +13,7 @@ TEST(a_slot_shows_nothing_of_its_last_worker_but_totals) {
   onc_scoreboard_free(shared.scores, 0);
 
   const onc_gauges *gauges = &slot->gauges;
-  CHECK_EQ(gauges->queued | gauges->queued_peak | gauges->threads | gauges->busy | gauges->io_bound, 0);
+  CHECK_EQ(gauges->queued | gauges->queued_peak | gauges->threads | gauges->busy | gauges->exempt, 0);
   CHECK_EQ(gauges->ceiling | gauges->overdue | gauges->saturation | gauges->memory | gauges->stuck, 0);
   CHECK_EQ(slot->totals.abandoned, 3);
   onc_shared_state_destroy(&shared);

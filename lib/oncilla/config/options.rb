@@ -131,11 +131,10 @@ module Oncilla
       option :long_poll, Types::RequestPaths.new, "Path whose requests count as streams from their start",
              setting: :long_polls, default: "off", repeat: :list, note: "It covers every path below it. Calls add up"
       option :stream_heartbeat, Types::Optional.new(timeout), "Silence after which an event stream gets a comment"
-      option :stream_read_ahead, size, "Unsent bytes at which a stream beyond the ceiling waits for its client",
+      option :stream_read_ahead, size, "Unsent bytes at which a stream beyond the ceiling waits",
              default: "128KiB", note: "One piece of the body comes on top"
-      option :stream_pool_timeout, timeout,
-             "Time with no thread freed after which one stream takes a pooled connection anyway",
-             default: 10, note: "It may hold a lock that the other requests wait for"
+      option :stream_pool_timeout, timeout, "Time with no thread freed after which a stream uses a pool anyway",
+             default: 10, note: "One at a time does, since it may hold a lock that the other requests wait for"
 
       section "Overload"
       option :health_check, Types::RequestPaths.new, "Path that is answered even when every thread is busy",

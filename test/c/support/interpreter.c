@@ -218,6 +218,6 @@ void vm_unlock(vm_thread *self) {
 }
 
 void vm_mark_io_bound(vm_thread *self) {
-  onc_app_thread_mark_io_bound(self->thread);
+  onc_waiter_mark_io_bound(&self->thread->waiter);
   replenish();
 }

@@ -12,7 +12,7 @@ class GvlRecordTest < ServerTest
   parallelize_me!
 
   FIELDS = %w[oncilla time worker method route status duration_ms queue_ms app_ms cpu_ms gc_ms threads admission
-              workers saturation].freeze
+              workers saturation expected_ms held_back_ms].freeze
   GVL_FIELDS = %w[run_ms idle_ms stall_ms ceiling_ms].freeze
 
   def test_a_record_has_the_fields_that_this_ruby_can_measure
@@ -56,7 +56,7 @@ class GvlRecordTest < ServerTest
     assert_equal([504], final_records.map { _1["status"] })
   end
 
-  def test_a_request_that_never_ran_is_left_out
+  def test_a_request_that_was_shed_is_there_with_no_run
     serve(queue_limit: 1)
     clients = fill_threads + fill_queue(1)
 
@@ -64,7 +64,7 @@ class GvlRecordTest < ServerTest
     THREADS.times { gate.open }
 
     assert_equal [200] * 3, statuses(clients)
-    assert_equal([200] * 3, final_records.map { _1["status"] })
+    assert_equal([[503, false], *[[200, true]] * 3], final_records.map { [_1["status"], _1.key?("app_ms")] })
   end
 
   def test_streams_hijacks_and_health_checks_are_marked

@@ -41,7 +41,7 @@ class HealthTest < ServerTest
 
   def test_up_does_not_wait_for_a_time_slice_of_each_computing_request
     skip "Ruby #{RUBY_VERSION} cannot ask a thread to step aside" if RUBY_VERSION < "3.3"
-    serve(threads: 8)
+    serve(threads: 8, long_request_limit: 8)
     8.times { submit("/compute") }
     await_note "computing", count: 8
     fill_queue(4)

@@ -48,7 +48,8 @@ class StuckTest < ServerTest
   end
 
   def test_a_worker_that_is_only_streaming_is_not_stuck
-    THREADS.times { submit("/ticks").read_until("tick") }
+    serve(stream_limit: 1)
+    (THREADS + 1).times { submit("/ticks").read_until("tick") }
     fill_queue(1)
 
     assert_stays_well
@@ -56,11 +57,20 @@ class StuckTest < ServerTest
 
   def test_one_stream_does_not_hide_that_the_other_requests_hang
     submit("/ticks").read_until("tick")
-    fill_threads(THREADS - 1)
+    fill_threads
     fill_queue(1)
     server.await("/up to fail") { get("/up").status == 503 }
 
     assert_equal 503, check("/livez").status
+  end
+
+  def test_nor_does_one_that_keeps_its_place
+    serve(stream_limit: 0)
+    submit("/ticks").read_until("tick")
+    fill_threads(THREADS - 1)
+    fill_queue(1)
+
+    assert server.await("/up to fail") { get("/up").status == 503 }
   end
 
   def test_a_worker_that_is_only_busy_is_not_stuck

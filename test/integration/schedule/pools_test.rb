@@ -12,6 +12,7 @@ class PoolsTest < ServerTest
 
       def initialize(size:) = @size = size
       def checkout = nil
+      def checkin = nil
     end
   RUBY
 

@@ -64,7 +64,9 @@ class ScheduleWorkersTest < ServerTest
     Array.new(3) { connect }.group_by { result(_1.send_request("GET", "/quick"))["pid"] }.values.max_by(&:size)
   end
 
+  # On a worker that is still busy, this one would move itself.
   def run_until_long(client)
+    assert_metrics "threads_busy" => 0, "request_duration_seconds_count" => 3
     client.send_request("GET", route("/outlast", name: "busy", ms: 10))
     await_note("busy is long")
   end
