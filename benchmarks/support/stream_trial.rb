@@ -66,7 +66,9 @@ module Bench
 
     def await_heads(sockets, seconds)
       deadline = Bench.now + seconds
-      sockets.count { _1.wait_readable([deadline - Bench.now, 0].max) && _1.readpartial(4096).start_with?("HTTP/1.1 200") }
+      sockets.count do |socket|
+        socket.wait_readable([deadline - Bench.now, 0].max) && socket.readpartial(4096).start_with?("HTTP/1.1 200")
+      end
     end
 
     # The seconds that it took, and the resident bytes for each.
@@ -107,7 +109,8 @@ module Bench
     def after_leaving(before)
       close
       Bench.poll(SETTLING_SECONDS) { holdings[:threads] <= before[:threads] }
-      sleep 5
+      @flags.warmup.times { get("/") }
+      sleep 11
       after = holdings
       { threads: after[:threads] - before[:threads], descriptors: after[:descriptors] - before[:descriptors],
         memory: after[:memory].fdiv(before[:memory]) }

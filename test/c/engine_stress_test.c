@@ -37,6 +37,7 @@ static void act(vm_thread *self, onc_exchange *exchange, char kind, onc_time dur
   for (int half = 0; half < 2; half++) {
     (kind == IN_C ? vm_compute_deafly : vm_compute)(self, duration / 2);
     if (kind == SLEEPS || kind == IO_BOUND) vm_sleep(self, duration / 4 * (half + 1));
+    if (kind == IO_BOUND) vm_query(self, duration / 4);
     if (kind == LOGS) vm_sleep(self, 0);
     if (kind == STREAMS) rig_write(exchange, ONC_LITERAL("-"));
   }
@@ -72,6 +73,9 @@ static void choose_settings(trial *self) {
   policy->max_threads = RANDOM_PICK(random, ceilings);
   policy->min_threads = random_below(random, policy->max_threads + 1);
   policy->max_io_threads = random_one_in(random, 4) ? 2 : 0;
+  policy->stream_limit = random_below(random, 4);
+  policy->stream_pool_timeout = 50 * MS;
+  if (random_one_in(random, 2)) policy->max_io_threads = ONC_NO_LIMIT;
   policy->gvl_admission = !random_one_in(random, 8);
   policy->step_aside = policy->gvl_admission && !random_one_in(random, 3);
   policy->forced_admission_after = random_one_in(random, 4) ? ONC_NEVER : 200 * US;
@@ -145,6 +149,7 @@ static bool at_rest(onc_dispatcher *dispatcher) {
   if (asleep) {
     CHECK_EQ(pool->contending + pool->parked + pool->io_bound + pool->health_running + pool->health_queued,
              0);
+    CHECK(pool->streams == 0 && onc_list_empty(&pool->placed_streams) && onc_list_empty(&pool->returning));
     CHECK(!pool->holder && !pool->priority_check);
   }
   onc_dispatcher_unlock(dispatcher);
@@ -203,7 +208,9 @@ static bool run(int round) {
   for (size_t i = 0; i < LARGEST_BURST; i++) leave(&fds[i]);
 
   const onc_policy *policy = &self.settings.policy;
-  CHECK((size_t)most_running <= policy->max_threads + policy->max_io_threads + (policy->max_threads > 1));
+  size_t exempt =
+      policy->stream_limit + (policy->max_io_threads == ONC_NO_LIMIT ? 0 : policy->max_io_threads);
+  CHECK((size_t)most_running <= policy->max_threads + exempt + (policy->max_threads > 1));
   CHECK_EQ(engine->context->slot->gauges.overdue, 0);
   CHECK_EQ(dispatcher->references, 1);
   CHECK_EQ(engine->context->references, 2); /* The engine's and the dispatcher's. */

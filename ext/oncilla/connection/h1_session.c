@@ -29,6 +29,7 @@ static bool is_whole(const onc_exchange *exchange) { return exchange->arrival.se
 /* Its writer learns that nobody listens. */
 static void close_exchange(onc_exchange *exchange, bool account) {
   onc_response_queue_close(&exchange->context->responses, &exchange->channel);
+  onc_account_close(exchange);
   if (account && is_whole(exchange)) onc_account_end(exchange);
   onc_exchange_release(exchange);
 }

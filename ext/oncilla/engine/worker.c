@@ -5,6 +5,11 @@
 #include "io/resident.h"
 
 #define SAMPLE_INTERVAL (500 * ONC_MILLISECOND)
+#define MANY_THREADS 64
+#define TRIM_INTERVAL (10 * ONC_SECOND)
+/* A stack is freed by a collection after its thread has ended, and Rails keeps its own threads for a minute.
+ */
+#define TRIM_PERIOD (180 * ONC_SECOND)
 
 onc_worker *onc_worker_create(onc_listeners *listeners) {
   onc_worker *worker = calloc(1, sizeof *worker);
@@ -26,11 +31,23 @@ void onc_worker_destroy(onc_worker *worker) {
   free(worker);
 }
 
+/* Returns what a crowd of streams has left behind, at moments when no request would wait for that. */
+static void trim_after_streams(onc_worker *worker, onc_slot *slot, onc_time now) {
+  uint32_t threads = slot->gauges.threads;
+  bool fell = threads + MANY_THREADS <= worker->most_threads;
+  if (fell) worker->last_trim = now + TRIM_PERIOD;
+  if (fell || threads > worker->most_threads) worker->most_threads = threads;
+  if (now > worker->last_trim || now < worker->next_trim || slot->capacity != ONC_CAPACITY_GVL) return;
+  worker->next_trim = now + TRIM_INTERVAL;
+  onc_resident_trim();
+}
+
 /* Looks at what no event announces. */
 static void sample(onc_worker *worker, onc_time now) {
   onc_slot *slot = worker->dispatcher->context->slot;
   onc_saturation_add(&worker->saturation, slot,
                      (onc_saturation_sample){now, onc_dispatcher_saturated_time(worker->dispatcher, now)});
+  trim_after_streams(worker, slot, now);
   uint64_t memory = onc_resident_size();
   if (memory > 0) atomic_store(&slot->gauges.memory, memory);
   onc_dispatcher_expire_wakeups(worker->dispatcher);

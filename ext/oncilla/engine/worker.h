@@ -14,6 +14,8 @@ typedef struct {
   onc_diversion diversion;
   onc_saturation saturation;
   onc_time next_sample;
+  uint32_t most_threads; /* Since it last noticed that many had ended. */
+  onc_time next_trim, last_trim;
 } onc_worker;
 
 /* Adds the app to the reactor's handlers. NULL, with errno set, on failure. */

@@ -125,8 +125,11 @@ void onc_account_stream(onc_exchange *exchange) {
   exchange->context->slot->streams++;
 }
 
-void onc_account_end(onc_exchange *exchange) {
+void onc_account_close(onc_exchange *exchange) {
   if (exchange->streaming) exchange->context->slot->streams--;
+}
+
+void onc_account_end(onc_exchange *exchange) {
   int status = status_of(exchange);
   if (status == CLIENT_LEFT && exchange->channel.posted.response.status == 0)
     onc_count(&totals_of(exchange->context)->abandoned, 1);

@@ -32,3 +32,11 @@ uint64_t onc_resident_size(void) {
 }
 
 #endif
+
+#ifdef __GLIBC__
+#include <malloc.h>
+
+void onc_resident_trim(void) { malloc_trim(0); }
+#else
+void onc_resident_trim(void) {}
+#endif

@@ -7,7 +7,7 @@ module Oncilla
     # The two sides may be of different releases, so kinds and fields are only ever added.
     #
     #   the server's socket   server, a worker for each slot in use (printed by the C core), end
-    #   a worker's socket     after the client's `requests`: a request for each running one, a route for each busy one, end
+    #   a worker's socket     after the client's `requests`: a request for each running one, the busiest routes, end
     #
     # Tags, routes, paths and backtraces can hold any bytes, so they travel in Base64.
     # @api private

@@ -12,12 +12,9 @@ module Oncilla
       # Rails learns that the client has left only from a piece that it has failed to send, which is a write too late.
       module Disconnection
         def write(string)
-          super.tap do
-            client = @response.request&.get_header("puma.connection_closed?") unless ignore_disconnect
-            next unless client.is_a?(ConnectionClosed) && client.gone?
-
-            raise ::ActionController::Live::ClientDisconnected, "client disconnected"
-          end
+          client = @response.request&.get_header("puma.connection_closed?") if @response.committed?
+          gone = client.is_a?(ConnectionClosed) && client.gone? && !ignore_disconnect
+          super.tap { raise ::ActionController::Live::ClientDisconnected, "client disconnected" if gone }
         end
       end
 
@@ -47,7 +44,7 @@ module Oncilla
       def new_controller_thread(&action)
         helper = Native::Helper.create or return super
 
-        super() { helper.work { run_releasing_connections(action) } }
+        super { helper.work { run_releasing_connections(action) } }
       rescue ThreadError
         raise if helper.nil? || request.get_header("puma.connection_closed?")&.call
 

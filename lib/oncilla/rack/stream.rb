@@ -89,11 +89,9 @@ module Oncilla
       private
 
       def write_if_room(text)
-        locked = @lock.try_lock or return false
+        return false if @lock.locked?
 
-        @writable ? @exchange.write_if_room(text) : raise(IOError, "not opened for writing")
-      ensure
-        @lock.unlock if locked
+        @lock.synchronize { @writable ? @exchange.write_if_room(text) : raise(IOError, "not opened for writing") }
       end
     end
   end

@@ -22,12 +22,12 @@ module Oncilla
       # Any thread.
       def watch(stream, callback) = @added << [stream, callback]
 
-      # Yields how many upgraded sockets there are, and how many others. Never returns.
-      def run
+      # Never returns.
+      def run(engine)
         loop do
           take_added
           counts = @hijacked_sockets.counts
-          yield(*counts)
+          engine.count_hijacked(counts.fetch(0), counts.fetch(1))
           announce_ends
           @callbacks.empty? && counts.all?(&:zero?) ? take(@added.pop) : sleep(INTERVAL)
         end

@@ -9,6 +9,7 @@ module Oncilla
     # @api private
     class Notices
       MOST_ROUTES = 100
+      MOST_TRACED_STREAMS = 10
 
       # The block gives the requests that are running. `lowered_limit` says that the system set `stream_limit`.
       def initialize(settings, log:, lowered_limit: false, &running)
@@ -67,7 +68,7 @@ module Oncilla
         @log.error("Pid #{Process.pid} is stuck: requests have waited for #{@settings.stuck_after}s (stuck_after), " \
                    "and none has ended. Health checks fail until one does.")
         streams, others = @running.call.partition(&:stream)
-        [*others, *streams.last(@settings.max_threads.to_i)].each do |request|
+        [*others, *streams.last(MOST_TRACED_STREAMS)].each do |request|
           @log.trace("#{request} has run for #{request.age.round(1)}s", request.backtrace)
         end
       end

@@ -12,9 +12,10 @@ module Oncilla
       module Checkout
         def checkout(...)
           Native::AppThread.borrow
-          connection = super
-        ensure
-          Native::AppThread.give_back unless connection
+          super
+        rescue Exception # rubocop:disable Lint/RescueException
+          Native::AppThread.give_back
+          raise
         end
 
         def checkin(...)

@@ -34,7 +34,9 @@ module Oncilla
         @ceiling = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes) { OtherPools.smallest }
         @settings = StreamLimit.apply(@ceiling.settings)
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
-        @notices = Notices.new(@settings, log:, lowered_limit: @settings.stream_limit < settings.stream_limit) { running }
+        @notices = Notices.new(@settings, log:, lowered_limit: @settings.stream_limit < settings.stream_limit) do
+          running
+        end
         assemble(listeners)
       end
 
@@ -42,7 +44,7 @@ module Oncilla
       def start(&on_drained)
         PoolCheckouts.install if @settings.stream_limit.positive?
         @notices.start
-        @watcher = in_thread("oncilla streams") { @gateway.watcher.run { |*counts| @engine.count_hijacked(*counts) } }
+        @watcher = in_thread("oncilla streams") { @gateway.watcher.run(@engine) }
         @drainer = in_thread("oncilla drain") { run_drain(on_drained) } # The system may refuse one later.
         @threads.start
         @engine.start

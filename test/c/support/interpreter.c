@@ -221,3 +221,15 @@ void vm_mark_io_bound(vm_thread *self) {
   onc_waiter_mark_io_bound(&self->thread->waiter);
   replenish();
 }
+
+void vm_query(vm_thread *self, onc_time duration) {
+  onc_waiter *waiter = &self->thread->waiter;
+  if (!onc_waiter_borrow(waiter)) {
+    release(self);
+    onc_waiter_await_place(waiter);
+    acquire(self);
+    if (!onc_waiter_end_wait(waiter)) return;
+  }
+  vm_sleep(self, duration);
+  onc_waiter_give_back(waiter);
+}

@@ -33,5 +33,7 @@ void vm_sleep(vm_thread *self, onc_time duration);
 void vm_lock(vm_thread *self);
 void vm_unlock(vm_thread *self);
 void vm_mark_io_bound(vm_thread *self);
+/* Holds a pooled connection for so long. */
+void vm_query(vm_thread *self, onc_time duration);
 
 #endif

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "support/rails_example"
 require_relative "fault_helpers"
 
 # The kernel refuses every new process and thread, as it does at `ulimit -u` or a cgroup's pids.max.
@@ -61,6 +62,16 @@ class ProcessLimitTest < ServerTest
     end
 
     assert_answer 200, "hello", waiting.read_response
+  end
+
+  def test_live_streams_wait_for_threads_and_none_fails
+    @server = start_server(**RailsExample.oncilla, command: AS_USER + RailsExample::ONCILLA)
+    connect.get("/up")
+    streams = at_the_limit do
+      Array.new(8) { connect.send_request("GET", "/ticks?count=2&ms=50") }.tap { assert _1.first.silent_for?(0.5) }
+    end
+
+    assert_equal([2] * 8, streams.map { |stream| stream.read_response.body.scan("event: tick").size })
   end
 
   private

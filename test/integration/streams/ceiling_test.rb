@@ -18,6 +18,7 @@ class StreamCeilingTest < ServerTest
 
     assert_equal ["last"], streams.map { rest(_1) }.uniq
     server.await("the threads to end") { app_threads <= 3 }
+
     assert_metrics "streams" => 0
   end
 
@@ -66,6 +67,7 @@ class StreamCeilingTest < ServerTest
     assert_serving
     2.times { submit("/poll/business") }
     gate.await(8)
+
     assert_page_waits
   end
 
@@ -104,6 +106,7 @@ class StreamCeilingTest < ServerTest
                  oncilla("top", "--interval", "50ms", "--dir", server.path("top")))
     assert_serving
     sockets.each(&:read_head).each(&:close)
+
     assert_metrics "websockets" => 0
     release(3) && stop
 

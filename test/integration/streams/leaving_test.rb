@@ -79,6 +79,6 @@ class StreamLeavingTest < ServerTest
     submit("/subscribe").read_head
     feeder = connect
 
-    assert(Array.new(200) { feeder.get("/broadcast?size=200000").body }.include?("1"))
+    assert_includes(Array.new(200) { feeder.get("/broadcast?size=200000").body }, "1")
   end
 end

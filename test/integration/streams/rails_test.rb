@@ -25,6 +25,7 @@ class StreamRailsTest < ServerTest
 
   def test_the_first_write_after_the_client_has_left_raises
     open_stream("/live/abandoned").close
+
     assert_metrics "connections" => 0
     release(1)
 
@@ -38,6 +39,7 @@ class StreamRailsTest < ServerTest
   def settings = super.merge(threads: 3)
 
   def server
-    @server ||= shared_server(**server_options(**RailsExample.oncilla(env: { "RAILS_MAX_THREADS" => "3" }).except(:chdir)))
+    options = RailsExample.oncilla(env: { "RAILS_MAX_THREADS" => "3" }).except(:chdir)
+    @server ||= shared_server(**server_options(**options))
   end
 end
