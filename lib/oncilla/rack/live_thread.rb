@@ -40,7 +40,7 @@ module Oncilla
 
       private
 
-      # If the system refuses the thread, the request waits for one as it would have in the queue.
+      # If the system refuses the thread, the request waits for one. Newer Rails does that by itself.
       def new_controller_thread(&action)
         helper = Native::Helper.create or return super
 

@@ -84,7 +84,7 @@ module Oncilla
       def fingerprint = [time, worker, duration_ms, queue_ms, app_ms, cpu_ms].hash
 
       # @api private
-      def valid? = text_valid? && threads.is_a?(Integer) && timings_present? && numbers_valid?
+      def valid? = text_valid? && threads.is_a?(Integer) && timings_present? && numbers_valid? && load_valid?
 
       private
 
@@ -105,9 +105,10 @@ module Oncilla
       def numbers_valid?
         amounts?(status, worker, workers) && amounts?(threads, saturation, sample) &&
           amounts?(duration_ms, queue_ms, ceiling_ms) && amounts?(app_ms, cpu_ms, gc_ms) &&
-          amounts?(run_ms, idle_ms, stall_ms) && amounts?(expected_ms, held_back_ms, streams) &&
-          amount?(websockets) && sample.positive?
+          amounts?(run_ms, idle_ms, stall_ms) && sample.positive?
       end
+
+      def load_valid? = amounts?(expected_ms, held_back_ms, streams) && amount?(websockets)
 
       def amounts?(first, second, third) = amount?(first) && amount?(second) && amount?(third)
 

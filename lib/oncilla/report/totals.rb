@@ -49,11 +49,15 @@ module Oncilla
           average_response_time_ms: mean(app, count), average_queue_ms: mean(queue, count),
           average_run_ms: mean(run, gvl_count), average_idle_ms: mean(idle, gvl_count),
           average_stall_ms: mean(stall, gvl_count), average_cpu_ms: mean(cpu, count), average_gc_ms: mean(gc, count),
-          average_expected_ms: mean(expected, ordered_count), average_held_back_ms: mean(held_back, ordered_count)
+          **order_figures
         }
       end
 
       private
+
+      def order_figures
+        { average_expected_ms: mean(expected, ordered_count), average_held_back_ms: mean(held_back, ordered_count) }
+      end
 
       def add_gvl(record)
         @gvl_count += 1

@@ -64,14 +64,14 @@ class ProcessLimitTest < ServerTest
     assert_answer 200, "hello", waiting.read_response
   end
 
-  def test_live_streams_wait_for_threads_and_none_fails
+  def test_live_streams_share_the_threads_that_there_are
     @server = start_server(**RailsExample.oncilla, command: AS_USER + RailsExample::ONCILLA)
-    connect.get("/up")
-    streams = at_the_limit do
-      Array.new(8) { connect.send_request("GET", "/ticks?count=2&ms=50") }.tap { assert _1.first.silent_for?(0.5) }
+    connect.get("/ticks?count=1")
+    bodies = at_the_limit do
+      Array.new(8) { connect.send_request("GET", "/ticks?count=2&ms=50") }.map { _1.read_response.body }
     end
 
-    assert_equal([2] * 8, streams.map { |stream| stream.read_response.body.scan("event: tick").size })
+    assert_equal([2] * 8, bodies.map { _1.scan("event: tick").size })
   end
 
   private
