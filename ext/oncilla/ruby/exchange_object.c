@@ -62,10 +62,12 @@ static onc_writer_result write_bytes(onc_exchange *exchange, onc_slice *bytes) {
 }
 
 static onc_writer_result copy_file(onc_exchange *exchange, onc_slice *unused) {
+  (void)unused;
   return onc_writer_copy_file(exchange);
 }
 
 static onc_writer_result await_socket(onc_exchange *exchange, onc_slice *unused) {
+  (void)unused;
   return onc_writer_hijack(exchange);
 }
 
