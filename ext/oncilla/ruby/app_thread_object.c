@@ -41,7 +41,7 @@ static onc_time let_others_run(onc_app_thread *thread, onc_time before) {
 static VALUE app_thread_next(VALUE self) {
   onc_app_thread *thread = rb_check_typeddata(self, &type);
   if (!thread || onc_context_inherited_by_fork(thread->waiter.dispatcher->context)) return Qnil;
-  onc_rb_set_own_waiter(&thread->waiter);
+  if (onc_rb_own_waiter() != &thread->waiter) onc_rb_set_own_waiter(&thread->waiter);
 
   onc_time gc = gc_clock();
   onc_time now = onc_now();

@@ -98,9 +98,9 @@ module Oncilla
       # What a framework calls the code that answered. Without one, logs and `oncilla top` go by the path.
       def route_of(env)
         controller = env["action_controller.instance"]
-        return "#{controller.controller_path}##{controller.action_name}" if controller.respond_to?(:controller_path)
+        return env["sinatra.route"]&.then { |route| route.to_s.split(" ", 2).last } unless controller
 
-        env["sinatra.route"]&.then { |route| route.to_s.split(" ", 2).last }
+        "#{controller.controller_path}##{controller.action_name}" if controller.respond_to?(:controller_path)
       end
     end
   end

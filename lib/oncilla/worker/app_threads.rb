@@ -104,8 +104,9 @@ module Oncilla
       end
 
       def serve(app_thread)
+        follows_pools = @ceiling.follows_pools?
         while (exchange = app_thread.next)
-          follow_pools if @ceiling.follows_pools?
+          follow_pools if follows_pools
           replenish
           @gateway.serve(exchange)
         end
