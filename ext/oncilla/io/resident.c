@@ -35,8 +35,17 @@ uint64_t onc_resident_size(void) {
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+void onc_resident_limit_arenas(void) {
+  const char *tunables = getenv("GLIBC_TUNABLES");
+  if (!getenv("MALLOC_ARENA_MAX") && !(tunables && strstr(tunables, "arena_max"))) mallopt(M_ARENA_MAX, 2);
+}
 
 void onc_resident_trim(void) { malloc_trim(0); }
 #else
+void onc_resident_limit_arenas(void) {}
+
 void onc_resident_trim(void) {}
 #endif

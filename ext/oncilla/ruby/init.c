@@ -2,6 +2,8 @@
 #include "base/thread.h"
 #include "ruby/binding.h"
 
+#include "io/resident.h"
+
 RUBY_FUNC_EXPORTED void Init_oncilla(void);
 
 static VALUE room_for_threads(VALUE self, VALUE count) {
@@ -13,6 +15,7 @@ void Init_oncilla(void) {
   VALUE native = rb_define_module_under(rb_define_module("Oncilla"), "Native");
   rb_define_singleton_method(native, "room_for_threads?", room_for_threads, 1);
   onc_rb_prepare_env();
+  onc_resident_limit_arenas();
   onc_rb_define_shared_state(native);
   onc_rb_define_engine(native);
   onc_rb_define_app_thread(native);
