@@ -53,7 +53,7 @@ class ProcessLimitTest < ServerTest
   end
 
   def test_a_last_thread_that_ends_at_the_limit_is_replaced_once_there_is_room
-    serve_as_user threads: 1
+    serve_as_user "before_thread_exit { sleep 0.5 }", threads: 1 # Or Ruby 3.1 may reuse its native thread at once.
 
     assert_serving
     waiting = at_the_limit do
@@ -64,20 +64,21 @@ class ProcessLimitTest < ServerTest
     assert_answer 200, "hello", waiting.read_response
   end
 
-  def test_live_streams_share_the_threads_that_there_are
+  def test_live_streams_wait_for_threads_and_none_fails
     @server = start_server(**RailsExample.oncilla, command: AS_USER + RailsExample::ONCILLA)
     connect.get("/ticks?count=1")
-    bodies = at_the_limit do
-      Array.new(8) { connect.send_request("GET", "/ticks?count=2&ms=50") }.map { _1.read_response.body }
+    streams = at_the_limit do
+      clients = Array.new(8) { connect.send_request("GET", "/ticks?count=2&ms=300") }
+      clients.tap { server.await_log("Cannot start another app thread") }
     end
 
-    assert_equal([2] * 8, bodies.map { _1.scan("event: tick").size })
+    assert_equal([2] * 8, streams.map { _1.read_response.body.scan("event: tick").size })
   end
 
   private
 
-  def serve_as_user(**settings)
-    serve(**settings, command: AS_USER + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK])
+  def serve_as_user(config = nil, **settings)
+    serve(config, **settings, command: AS_USER + ServerProcess::ONCILLA, binds: [ServerProcess::LOOPBACK])
   end
 
   def at_the_limit

@@ -61,7 +61,9 @@ class OverloadApp < FixtureApp
 
   def stream = [200, {}, two_pieces]
 
-  def ticks = [200, {}, streamed { |out| loop { (out << "tick") && sleep(0.02) } }]
+  def ticks
+    [200, { "content-type" => "text/event-stream" }, streamed { |out| loop { (out << "tick") && sleep(0.02) } }]
+  end
 
   def hijack
     socket = env["rack.hijack"].call
