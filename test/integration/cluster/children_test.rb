@@ -92,7 +92,7 @@ class ApplicationChildrenTest < ServerTest
   end
 
   def test_as_pid_1_the_server_leaves_a_child_whose_thread_has_ended_to_its_owner
-    serve_in_container(workers: 0)
+    serve_in_container(workers: 0, threads: 1) # On Ruby 3.1, a spare app thread could take over the native one.
 
     assert_answer 200, "7", connect.get("/child_of_ended_thread")
   end
