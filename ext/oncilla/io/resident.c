@@ -35,8 +35,6 @@ uint64_t onc_resident_size(void) {
 
 #ifdef __GLIBC__
 #include <malloc.h>
-#include <stdlib.h>
-#include <string.h>
 
 void onc_resident_limit_arenas(void) {
   const char *tunables = getenv("GLIBC_TUNABLES");
