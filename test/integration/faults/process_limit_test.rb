@@ -69,7 +69,7 @@ class ProcessLimitTest < ServerTest
     connect.get("/ticks?count=1")
     streams = at_the_limit do
       clients = Array.new(8) { connect.send_request("GET", "/ticks?count=2&ms=300") }
-      clients.tap { server.await_log("Cannot start another app thread") }
+      clients.tap { server.await_log(/Started GET .*count=2/, count: 3) && sleep(0.3) }
     end
 
     assert_equal([2] * 8, streams.map { _1.read_response.body.scan("event: tick").size })
