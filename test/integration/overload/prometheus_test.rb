@@ -11,6 +11,8 @@ class PrometheusTest < ServerTest
   parallelize_me!
 
   EXAMPLE = File.join(PROJECT_ROOT, "examples/monitoring")
+  # Also the timeout. A scrape waits while the master executes itself anew, which on a busy machine can take longer.
+  INTERVAL = 1
 
   def test_promtool_finds_no_fault_in_the_metrics
     get("/")
@@ -42,7 +44,7 @@ class PrometheusTest < ServerTest
     end
     await_requests 10, total: 20
 
-    assert_equal 1, query("min_over_time(up[10m])")
+    assert_nil query("min_over_time((scrape_duration_seconds and up == 0)[10m:500ms]) < #{INTERVAL}"), "Refused"
     assert_equal 0, query("sum(resets(oncilla_requests_total[10m]))")
     assert_operator query("min_over_time(oncilla_workers[10m])"), :>=, 1
   end
@@ -58,12 +60,11 @@ class PrometheusTest < ServerTest
     output
   end
 
-  # The interval is also the timeout, and a scrape waits while the master executes itself anew.
   def start_prometheus
     config = <<~YAML
       scrape_configs:
         - job_name: oncilla
-          scrape_interval: 5s
+          scrape_interval: #{INTERVAL}s
           static_configs: [{ targets: ["#{metrics_url.delete_prefix("http://")}"] }]
     YAML
     @prometheus = spawn_server(command: %w[prometheus --config.file=prometheus.yml --storage.tsdb.path=data

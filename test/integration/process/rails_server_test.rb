@@ -16,7 +16,10 @@ class RailsServerProbesTest < ServerTest
       address = metrics_url
       server.signal("USR2")
       server.await("the restart", timeout: 60) do
-        assert_equal(200, check("/livez", address).status) && server.log.match?(RESTARTED)
+        client = server.connect(address, timeout: 60) # Rails loads the whole app before it calls a server.
+        assert_equal(200, client.get("/livez").status) && server.log.match?(RESTARTED)
+      ensure
+        client&.close
       end
 
       assert_equal [address, [200, 200]], [metrics_url, statuses]
