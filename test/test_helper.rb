@@ -16,3 +16,6 @@ require_relative "support/server_test"
 
 # Parallel tests spend their time waiting for timeouts, so more of them fit than there are cores.
 Minitest.parallel_executor = Minitest::Parallel::Executor.new(Integer(ENV.fetch("MT_CPU", 4)))
+
+# Under nohup, the servers would inherit an ignored HUP, and rightly keep ignoring it. A handler is not inherited.
+Signal.trap("HUP", "DEFAULT").then { |former| Signal.trap("HUP") { nil } if former == "IGNORE" }
