@@ -50,8 +50,10 @@ module Bench
 
     def restart_repeatedly
       sleep @pause
-      @signals.each do |signal|
+      @signals.each.with_index(1) do |signal, number|
+        started = Bench.now
         @server.restart(signal)
+        warn "#{@server.name}: restart #{number} of #{@signals.size}, by #{signal}, took #{(Bench.now - started).round(1)} s"
         sleep @pause
       end
     end

@@ -9,7 +9,7 @@ module Bench
   # An Oncilla or Puma process on a free loopback port, in production mode with YJIT. Both read the same config.
   class Server
     NAMES = %w[oncilla puma].freeze
-    BOOT_SECONDS = 60
+    BOOT_SECONDS = 180
     STOP_SECONDS = 30
     WORKER_BOOTED = /Worker (\d+) \((?:pid|PID:) (\d+)\) booted/
 
@@ -43,8 +43,7 @@ module Bench
       @scheme = scheme
       @log_path = File.join(dir, "server.log")
       config_path = File.join(dir, "config.rb")
-      threads = "threads :auto" if name == "oncilla" # Unless the config says otherwise.
-      File.write(config_path, ["$stdout.sync = true", "workers #{workers}", *threads, config, ""].join("\n"))
+      File.write(config_path, ["$stdout.sync = true", *preamble, config, ""].join("\n"))
       words = command(config_path, "#{scheme}://127.0.0.1:0#{query}", args, rackup)
       @child = Oncilla::Bench::Child.new(words, env: variables.merge(env), folder: File.dirname(rackup),
                                                 log: @log_path, cpus:)
@@ -97,6 +96,9 @@ module Bench
     end
 
     private
+
+    # The config may say otherwise.
+    def preamble = ["workers #{@workers}", *("threads :auto" if name == "oncilla")]
 
     def command(config_path, bind, args, rackup)
       ["bundle", "exec", name, "-C", config_path, "-e", "production", "-b", bind, *args, rackup]

@@ -234,3 +234,12 @@ bool onc_hand_off_backlog(const onc_shared_state *shared, int listener, bool sec
   }
   return false;
 }
+
+bool onc_hand_off_local(const onc_shared_state *shared, int fd) {
+  onc_hand_off_header header;
+  memset(&header, 0, sizeof header);
+  memcpy(header.peer.address, "127.0.0.1", sizeof "127.0.0.1");
+  header.peer.over_unix = header.peer.preamble_done = true;
+  return onc_configure(fd) && onc_fd_passing_send(shared->fds[ONC_SHARED_SENDER],
+                                                  (onc_slice){(const char *)&header, sizeof header}, fd);
+}

@@ -5,11 +5,6 @@
 #include "io/resident.h"
 
 #define SAMPLE_INTERVAL (500 * ONC_MILLISECOND)
-#define MANY_THREADS 64
-#define TRIM_INTERVAL (10 * ONC_SECOND)
-/* A stack is freed by a collection after its thread has ended, and Rails keeps its own threads for a minute.
- */
-#define TRIM_PERIOD (180 * ONC_SECOND)
 
 onc_worker *onc_worker_create(onc_listeners *listeners) {
   onc_worker *worker = calloc(1, sizeof *worker);
@@ -31,15 +26,21 @@ void onc_worker_destroy(onc_worker *worker) {
   free(worker);
 }
 
-/* Returns what a crowd of streams has left behind, at moments when no request would wait for that. */
-static void trim_after_streams(onc_worker *worker, onc_slot *slot, onc_time now) {
-  uint32_t threads = slot->gauges.threads;
-  bool fell = threads + MANY_THREADS <= worker->most_threads;
-  if (fell) worker->last_trim = now + TRIM_PERIOD;
-  if (fell || threads > worker->most_threads) worker->most_threads = threads;
-  if (now > worker->last_trim || now < worker->next_trim || slot->capacity != ONC_CAPACITY_GVL) return;
-  worker->next_trim = now + TRIM_INTERVAL;
-  onc_resident_trim();
+/* A size over memory_limit is published only if trimming has not helped. */
+static void sample_memory(onc_worker *worker, onc_time now) {
+  const onc_context *context = worker->dispatcher->context;
+  onc_slot *slot = context->slot;
+  uint64_t memory = onc_resident_size(), limit = context->settings.memory_limit;
+  onc_trimming_sample sample = {.now = now,
+                                .requests = onc_histogram_count(&slot->totals.duration),
+                                .threads = slot->gauges.threads,
+                                .free = slot->capacity == ONC_CAPACITY_GVL,
+                                .passed_limit = memory > limit && slot->gauges.memory <= limit};
+  if (onc_trimming_due(&worker->trimming, sample, context->settings.trim_memory_after)) {
+    onc_resident_trim();
+    memory = onc_resident_size();
+  }
+  if (memory > 0) atomic_store(&slot->gauges.memory, memory);
 }
 
 /* Looks at what no event announces. */
@@ -47,9 +48,7 @@ static void sample(onc_worker *worker, onc_time now) {
   onc_slot *slot = worker->dispatcher->context->slot;
   onc_saturation_add(&worker->saturation, slot,
                      (onc_saturation_sample){now, onc_dispatcher_saturated_time(worker->dispatcher, now)});
-  trim_after_streams(worker, slot, now);
-  uint64_t memory = onc_resident_size();
-  if (memory > 0) atomic_store(&slot->gauges.memory, memory);
+  sample_memory(worker, now);
   onc_dispatcher_expire_wakeups(worker->dispatcher);
   onc_timeouts_reclaim_thread(&worker->app.timeouts, now);
   onc_timeouts_report_streams(&worker->app.timeouts, now);

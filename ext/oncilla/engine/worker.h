@@ -4,6 +4,7 @@
 #define ONC_ENGINE_WORKER_H
 
 #include "engine/diversion.h"
+#include "engine/trimming.h"
 #include "handlers/app.h"
 #include "scoreboard/saturation.h"
 
@@ -14,8 +15,7 @@ typedef struct {
   onc_diversion diversion;
   onc_saturation saturation;
   onc_time next_sample;
-  uint32_t most_threads; /* Since it last noticed that many had ended. */
-  onc_time next_trim, last_trim;
+  onc_trimming trimming;
 } onc_worker;
 
 /* Adds the app to the reactor's handlers. NULL, with errno set, on failure. */

@@ -41,6 +41,7 @@ static bool sampled(const onc_exchange *exchange) {
 static onc_log_entry describe(const onc_context *context, const onc_peer *peer,
                               const onc_exchange *exchange) {
   onc_log_entry entry = {.settings = &context->settings,
+                         .interpreter = &context->interpreter,
                          .worker = atomic_load(&context->slot->index),
                          .threads = atomic_load(&context->slot->gauges.ceiling),
                          .streams = onc_slot_streams(context->slot),

@@ -61,13 +61,18 @@ void onc_context_close_descriptors(onc_context *context) {
   onc_shared_state_close_descriptors(&context->shared);
 }
 
-void onc_context_release(onc_context *context) {
-  if (atomic_fetch_sub(&context->references, 1) > 1) return;
+void onc_context_close(onc_context *context) {
   if (context->access_log) onc_log_writer_close(context->access_log);
   if (context->gvl_log) onc_log_writer_close(context->gvl_log);
+  context->access_log = context->gvl_log = NULL;
   onc_context_close_descriptors(context);
-  onc_shared_state_destroy(&context->shared);
   onc_wakeup_destroy(&context->wakeup);
+}
+
+void onc_context_release(onc_context *context) {
+  if (atomic_fetch_sub(&context->references, 1) > 1) return;
+  onc_context_close(context);
+  onc_shared_state_destroy(&context->shared);
   onc_response_queue_destroy(&context->responses);
   onc_route_stats_destroy(&context->routes);
   pthread_mutex_destroy(&context->io_lock);

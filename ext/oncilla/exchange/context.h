@@ -6,6 +6,7 @@
 #include "config/settings.h"
 #include "exchange/response_queue.h"
 #include "io/wakeup.h"
+#include "log/log_line.h"
 #include "log/log_writer.h"
 #include "log/notices.h"
 #include "log/route_stats.h"
@@ -33,6 +34,7 @@ typedef struct {
   onc_log_writer *_Atomic access_log; /* NULL, or constant. */
   atomic_bool deadline_moved;
   onc_route_stats routes;
+  onc_interpreter interpreter;
 
   /* The I/O thread holds this except while it sleeps, so another thread can find its state at rest. It comes
    * before every other lock. */
@@ -53,6 +55,9 @@ bool onc_context_log_to(onc_context *context, int fd);
 /* Before the start. Writes the GVL log to files in this folder. */
 bool onc_context_log_gvl_to(onc_context *context, const char *folder);
 void onc_context_flush_logs(onc_context *context);
+/* Ends the logs' threads and closes what is left, as the last release would. Only once the I/O thread and the app
+ * threads have ended, though the app may still hold an exchange. */
+void onc_context_close(onc_context *context);
 
 /* In the child of every fork. */
 void onc_contexts_note_fork(void);

@@ -75,6 +75,14 @@ static void append_number(onc_buffer *line, const char *prefix, uint64_t number)
   onc_buffer_append_decimal(line, number);
 }
 
+static void append_interpreter(onc_buffer *line, const onc_interpreter *interpreter) {
+  onc_buffer_append(line, onc_slice_of(interpreter->yjit ? ",\"yjit\":true" : ",\"yjit\":false"));
+  if (interpreter->heap_slots[0] == 0) return;
+  for (int heap = 0; heap < ONC_HEAPS; heap++)
+    append_number(line, heap == 0 ? ",\"heap_slots\":[" : ",", interpreter->heap_slots[heap]);
+  ONC_APPEND(line, "]");
+}
+
 static void append_run(onc_buffer *line, const onc_log_entry *entry) {
   const onc_time *gvl = entry->timing.gvl;
   append_time(line, ",\"app_ms\":", gvl[ONC_GVL_RUNNING] + gvl[ONC_GVL_IDLE] + gvl[ONC_GVL_STALLED], 3);
@@ -86,6 +94,7 @@ static void append_run(onc_buffer *line, const onc_log_entry *entry) {
   }
   append_time(line, ",\"cpu_ms\":", entry->timing.cpu, 3);
   append_time(line, ",\"gc_ms\":", entry->timing.gc, 3);
+  if (entry->timing.gc > 0 && entry->interpreter) append_interpreter(line, entry->interpreter);
   append_time(line, ",\"expected_ms\":", entry->expected, 3);
   append_time(line, ",\"held_back_ms\":", entry->held_back, 3);
 }

@@ -8,9 +8,18 @@
 /* Raise it when a field changes its meaning or goes, and teach lib/oncilla/report the old one. */
 #define ONC_LOG_FORMAT_VERSION "1"
 
+#define ONC_HEAPS 5
+
+/* Ruby, as of its latest collection. */
+typedef struct {
+  _Atomic uint32_t heap_slots[ONC_HEAPS]; /* All zero where Ruby cannot be told their number. */
+  atomic_bool yjit;
+} onc_interpreter;
+
 /* Borrows its text. The method is empty if the request's head could not be read. */
 typedef struct {
   const onc_settings *settings;
+  const onc_interpreter *interpreter; /* May be NULL. */
   uint32_t worker, threads, streams, websockets;
   onc_time at; /* On the wall clock. */
   onc_slice address, method, path, query, route;

@@ -15,6 +15,8 @@ void onc_rb_define_helper(VALUE native);
 void onc_rb_define_tls(VALUE native);
 void onc_rb_define_exchange(VALUE native);
 void onc_rb_prepare_env(void);
+/* Adds to SharedState. */
+void onc_rb_define_restarts(VALUE class);
 
 /* Starts watching the GVL, and turns off in the settings what this Ruby cannot do. */
 void onc_rb_hook_gvl(onc_settings *settings);

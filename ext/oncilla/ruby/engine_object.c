@@ -160,6 +160,25 @@ static VALUE engine_count_hijacked(VALUE self, VALUE websockets, VALUE streams) 
   return Qnil;
 }
 
+static VALUE engine_count_collections(VALUE self, VALUE nanoseconds, VALUE minor, VALUE major) {
+  if (!engine_of(self)) return Qnil;
+  onc_totals *totals = &engine_of(self)->context->slot->totals;
+  onc_count_time(&totals->gc_microseconds, NUM2LL(nanoseconds));
+  onc_count(&totals->collections[0], NUM2ULL(minor));
+  onc_count(&totals->collections[1], NUM2ULL(major));
+  return Qnil;
+}
+
+static VALUE engine_note_interpreter(VALUE self, VALUE yjit, VALUE heap_slots) {
+  Check_Type(heap_slots, T_ARRAY);
+  if (!engine_of(self)) return Qnil;
+  onc_interpreter *interpreter = &engine_of(self)->context->interpreter;
+  interpreter->yjit = RTEST(yjit);
+  for (long heap = 0; heap < ONC_HEAPS && heap < RARRAY_LEN(heap_slots); heap++)
+    interpreter->heap_slots[heap] = NUM2UINT(rb_ary_entry(heap_slots, heap));
+  return Qnil;
+}
+
 static VALUE engine_counts(VALUE self) {
   onc_drain_counts counts =
       engine_of(self) ? onc_engine_drain_counts(engine_of(self)) : (onc_drain_counts){0};
@@ -172,6 +191,16 @@ static VALUE engine_halt(VALUE self) {
   if (!engine_of(self)) return rb_str_new(NULL, 0);
   onc_engine_halt(engine_of(self));
   return onc_rb_binary(onc_engine_cut_off(engine_of(self)));
+}
+
+static VALUE engine_close(VALUE self) {
+  onc_engine *engine = engine_of(self);
+  if (!engine) return Qnil;
+  onc_engine_halt(engine);
+  onc_context_close(engine->context);
+  DATA_PTR(self) = NULL;
+  free_engine(engine);
+  return Qnil;
 }
 
 void onc_rb_define_engine(VALUE native) {
@@ -193,6 +222,9 @@ void onc_rb_define_engine(VALUE native) {
   rb_define_method(class, "cut_off_older", engine_cut_off_older, 1);
   rb_define_method(class, "note_refusal", engine_note_refusal, 0);
   rb_define_method(class, "count_hijacked", engine_count_hijacked, 2);
+  rb_define_method(class, "count_collections", engine_count_collections, 3);
+  rb_define_method(class, "note_interpreter", engine_note_interpreter, 2);
   rb_define_method(class, "drain_counts", engine_counts, 0);
   rb_define_method(class, "halt", engine_halt, 0);
+  rb_define_method(class, "close", engine_close, 0);
 }

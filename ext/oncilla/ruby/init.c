@@ -3,6 +3,7 @@
 #include "ruby/binding.h"
 
 #include "io/resident.h"
+#include "io/subreaper.h"
 
 RUBY_FUNC_EXPORTED void Init_oncilla(void);
 
@@ -11,9 +12,22 @@ static VALUE room_for_threads(VALUE self, VALUE count) {
   return onc_thread_find_room(NUM2INT(count)) == 0 ? Qtrue : Qfalse;
 }
 
+static VALUE adopt_orphans(VALUE self, VALUE on) {
+  (void)self;
+  return onc_subreaper_set(RTEST(on)) ? Qtrue : Qfalse;
+}
+
+static VALUE trim_memory(VALUE self) {
+  (void)self;
+  onc_resident_trim();
+  return ULL2NUM(onc_resident_size());
+}
+
 void Init_oncilla(void) {
   VALUE native = rb_define_module_under(rb_define_module("Oncilla"), "Native");
   rb_define_singleton_method(native, "room_for_threads?", room_for_threads, 1);
+  rb_define_singleton_method(native, "adopt_orphans", adopt_orphans, 1);
+  rb_define_singleton_method(native, "trim_memory", trim_memory, 0);
   onc_rb_prepare_env();
   onc_resident_limit_arenas();
   onc_rb_define_shared_state(native);

@@ -8,7 +8,7 @@ static bool read_switch(VALUE source, const char *name) { return RTEST(setting(s
 
 static uint64_t read_count(VALUE source, const char *name) {
   VALUE value = setting(source, name);
-  return NIL_P(value) || NUM2DBL(value) > (double)ONC_NO_LIMIT ? ONC_NO_LIMIT : NUM2ULL(value);
+  return !RTEST(value) || NUM2DBL(value) > (double)ONC_NO_LIMIT ? ONC_NO_LIMIT : NUM2ULL(value);
 }
 
 onc_time onc_rb_duration(VALUE seconds) {

@@ -106,6 +106,21 @@ static VALUE shared_pass_backlog(VALUE self, VALUE listener, VALUE secure) {
   return onc_hand_off_backlog(onc_rb_shared_state_get(self), fd, RTEST(secure)) ? Qtrue : Qfalse;
 }
 
+static VALUE shared_pass_connection(VALUE self, VALUE descriptor) {
+  int fd = NUM2INT(descriptor);
+  return onc_hand_off_local(onc_rb_shared_state_get(self), fd) ? Qtrue : Qfalse;
+}
+
+static VALUE shared_serving(VALUE self) {
+  return onc_scoreboard_serves(onc_rb_shared_state_get(self)->scores) ? Qtrue : Qfalse;
+}
+
+static VALUE shared_note_private_memory(VALUE self, VALUE slot, VALUE bytes) {
+  uint64_t size = NUM2ULL(bytes);
+  slot_of(self, slot)->private_memory = size;
+  return Qnil;
+}
+
 static VALUE shared_stop(VALUE self) {
   atomic_store(&onc_rb_shared_state_get(self)->scores->stopping, true);
   return Qnil;
@@ -137,6 +152,8 @@ static VALUE shared_stats(VALUE self, VALUE index) {
   onc_slot *slot = slot_of(self, index);
   onc_gauges *gauges = &slot->gauges;
   VALUE stats = rb_hash_new();
+  put(stats, "slot", index);
+  put(stats, "pid", UINT2NUM(slot->pid));
   put(stats, "queued", UINT2NUM(gauges->queued));
   put(stats, "threads", UINT2NUM(gauges->threads));
   put(stats, "busy", UINT2NUM(gauges->busy));
@@ -206,6 +223,9 @@ void onc_rb_define_shared_state(VALUE native) {
   rb_define_method(class, "since_check_in", shared_since_check_in, 1);
   rb_define_method(class, "end_listeners", shared_end_listeners, 1);
   rb_define_method(class, "pass_backlog", shared_pass_backlog, 2);
+  rb_define_method(class, "pass_connection", shared_pass_connection, 1);
+  rb_define_method(class, "serving?", shared_serving, 0);
+  rb_define_method(class, "note_private_memory", shared_note_private_memory, 2);
   rb_define_method(class, "take_queue_peak", shared_take_queue_peak, 1);
   rb_define_method(class, "stats", shared_stats, 1);
   rb_define_method(class, "created", shared_created, 0);
@@ -215,4 +235,5 @@ void onc_rb_define_shared_state(VALUE native) {
   rb_define_method(class, "withdraw_readiness", shared_withdraw_readiness, 0);
   rb_define_method(class, "stop", shared_stop, 0);
   rb_define_method(class, "stopping?", shared_stopping, 0);
+  onc_rb_define_restarts(class);
 }

@@ -55,6 +55,7 @@ static void histogram(onc_buffer *out, const char *name, const char *help, onc_h
 static void write_totals(onc_buffer *out, onc_totals *totals, bool sees_gvl) {
   static const char *const classes[] = {"1xx", "2xx", "3xx", "4xx", "5xx", NULL};
   static const char *const reasons[] = {ONC_SHEDDING_CAUSES(NAME_OF) NULL};
+  static const char *const kinds[] = {"minor", "major", NULL};
   static const char *const states[] = {
       [ONC_GVL_RUNNING] = "running", [ONC_GVL_STALLED] = "stalled", [ONC_GVL_IDLE] = "idle", NULL};
   counters(out, (family){"requests_total", "Responses, by the class of their status.", "status", classes, 0},
@@ -74,6 +75,8 @@ static void write_totals(onc_buffer *out, onc_totals *totals, bool sees_gvl) {
          totals->dropped_log_lines, 0);
   single(out, "saturated_seconds_total", "counter",
          "Time in which a worker could not have started a request.", totals->saturated_microseconds, 6);
+  single(out, "gc_seconds_total", "counter", "Time in garbage collection.", totals->gc_microseconds, 6);
+  counters(out, (family){"gc_runs_total", "Garbage collections.", "kind", kinds, 0}, totals->collections);
   histogram(out, "queue_wait_seconds", "Time from a whole request to its start.", &totals->queue_wait);
   histogram(out, "request_duration_seconds", "Time that a request took its thread.", &totals->duration);
   if (!sees_gvl) return;
@@ -86,16 +89,21 @@ static void write_totals(onc_buffer *out, onc_totals *totals, bool sees_gvl) {
 
 static bool serving(onc_slot *slot) { return atomic_load(&slot->state) == ONC_SLOT_SERVING; }
 
+static uint64_t resident_size(onc_slot *slot) { return slot->gauges.memory; }
+
+static uint64_t private_size(onc_slot *slot) { return slot->private_memory; }
+
 /* For a moment, a worker and its successor both serve. Each slot is read once, as it can change meanwhile. */
-static void write_memory(onc_buffer *out, onc_scoreboard *scores) {
+static void write_for_each_worker(onc_buffer *out, onc_scoreboard *scores, const char *name, const char *help,
+                                  uint64_t (*read)(onc_slot *)) {
   bool written[ONC_SLOTS] = {false};
-  declare(out, "worker_memory_bytes", "gauge", "Resident size of each worker.");
+  declare(out, name, "gauge", help);
   ONC_EACH_SLOT(slot, scores) {
     unsigned index = slot->index;
     if (!serving(slot) || written[index % ONC_SLOTS]) continue;
     written[index % ONC_SLOTS] = true;
-    onc_buffer_printf(out, "oncilla_worker_memory_bytes{worker=\"%u\"} ", index);
-    end_sample(out, slot->gauges.memory, 0);
+    onc_buffer_printf(out, "oncilla_%s{worker=\"%u\"} ", name, index);
+    end_sample(out, read(slot), 0);
   }
 }
 
@@ -130,6 +138,19 @@ static void write_gauges(onc_buffer *out, onc_scoreboard *scores) {
   single(out, "workers_stuck", "gauge", "Workers that have passed stuck_after.", stuck, 0);
 }
 
+static void write_restarts(onc_buffer *out, onc_restarts *restarts) {
+  static const char *const outcomes[] = {"succeeded", "failed", NULL};
+  _Static_assert(ONC_RESTART_failed == ONC_RESTART_succeeded + 1, "the order of `outcomes`");
+  counters(out, (family){"restarts_total", "Restarts that have ended.", "outcome", outcomes, 0},
+           &restarts->entered[ONC_RESTART_succeeded]);
+  single(out, "last_restart_failed", "gauge", "Whether the latest restart failed.",
+         restarts->state == ONC_RESTART_failed, 0);
+  declare(out, "release_info", "gauge", "The release that serves.");
+  ONC_APPEND(out, "oncilla_release_info{release=");
+  onc_shared_text_quote(&restarts->texts[ONC_RESTART_release], out);
+  ONC_APPEND(out, "} 1\n");
+}
+
 void onc_metrics_write(onc_buffer *out, onc_scoreboard *scores) {
   static const char *const causes[] = {ONC_REPLACEMENT_CAUSES(NAME_OF) NULL};
   onc_totals totals = {0};
@@ -143,5 +164,8 @@ void onc_metrics_write(onc_buffer *out, onc_scoreboard *scores) {
            (family){"worker_replacements_total", "Workers that the master replaced.", "cause", causes, 0},
            scores->replacements);
   write_gauges(out, scores);
-  write_memory(out, scores);
+  write_for_each_worker(out, scores, "worker_memory_bytes", "Resident size of each worker.", resident_size);
+  write_for_each_worker(out, scores, "worker_private_memory_bytes",
+                        "Memory that each worker shares with no other process.", private_size);
+  write_restarts(out, &scores->restarts);
 }

@@ -88,7 +88,15 @@ void onc_scoreboard_free(onc_scoreboard *scores, int index) {
   atomic_store(&slot->gauges.saturation, 0);
   atomic_store(&slot->gauges.memory, 0);
   atomic_store(&slot->gauges.stuck, false);
+  atomic_store(&slot->private_memory, 0);
   atomic_store(&slot->state, ONC_SLOT_FREE);
+}
+
+bool onc_scoreboard_serves(onc_scoreboard *scores) {
+  ONC_EACH_SLOT(slot, scores) {
+    if (atomic_load(&slot->state) == ONC_SLOT_SERVING) return true;
+  }
+  return false;
 }
 
 static bool is_peer(const onc_slot *slot, const onc_slot *own) {

@@ -13,6 +13,7 @@
 #include "base/histogram.h"
 #include "schedule/costs.h"
 #include "schedule/gvl_times.h"
+#include "scoreboard/restarts.h"
 
 /* Covers the scoreboard and the hand-off message. Both cross exec into other releases: raise it with any
  * change but a new field in what was padding, which the others leave at zero. */
@@ -46,6 +47,7 @@ typedef struct {
   onc_counter gvl_microseconds[ONC_GVL_STATES], saturated_microseconds;
   onc_histogram queue_wait, duration, stall;
   onc_counter dropped;
+  onc_counter gc_microseconds, collections[2]; /* Minor and major. */
 } onc_totals;
 
 /* How a worker is now. */
@@ -76,6 +78,7 @@ typedef struct {
   alignas(64) _Atomic uint32_t index; /* The worker's, which its successor shares for a while. */
   onc_gauges gauges;
   onc_totals totals;
+  _Atomic uint64_t private_memory; /* From the master, or zero. */
 } onc_slot;
 
 typedef struct {
@@ -89,7 +92,10 @@ typedef struct {
   onc_slot prober; /* For the engine that answers probes, which is no worker. */
   onc_slot slots[ONC_SLOTS];
   onc_costs costs;
-  char unused[96 * 1024];
+  union {
+    onc_restarts restarts;
+    char room_to_grow[96 * 1024];
+  };
 } onc_scoreboard;
 
 _Static_assert(offsetof(onc_scoreboard, prober) == 64 && sizeof(onc_slot) == 704 &&
@@ -141,6 +147,8 @@ void onc_shared_state_destroy(onc_shared_state *shared);
 int onc_scoreboard_claim(onc_scoreboard *scores);
 void onc_scoreboard_free(onc_scoreboard *scores, int index);
 
+/* Whether any worker does. */
+bool onc_scoreboard_serves(onc_scoreboard *scores);
 /* Finds another worker with this capacity or a better one, and keeps other senders from counting on it for a
  * moment. */
 bool onc_scoreboard_reserve_capacity(onc_scoreboard *scores, const onc_slot *own, onc_capacity least,

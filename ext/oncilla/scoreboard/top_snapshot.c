@@ -51,8 +51,16 @@ static bool send_worker(int client, onc_slot *slot, int number) {
   return send_line(client, line, len);
 }
 
+static bool send_restarts(int client, onc_restarts *restarts) {
+  onc_buffer line = {0};
+  onc_restarts_describe(restarts, &line);
+  bool sent = !line.failed && send_all(client, onc_buffer_slice(&line));
+  onc_buffer_destroy(&line);
+  return sent;
+}
+
 static void send_snapshot(int client, onc_scoreboard *scores, onc_slice heading) {
-  if (!send_all(client, heading)) return;
+  if (!send_all(client, heading) || !send_restarts(client, &scores->restarts)) return;
   ONC_EACH_SLOT(slot, scores) {
     if (!send_worker(client, slot, (int)(slot - scores->slots))) return;
   }

@@ -9,7 +9,21 @@ module Oncilla
     # Stands for a figure that nothing measured.
     NONE = "-"
 
+    FRAME = /\A\s+(from )?\S+:\d+(:in |\z)|\A\s+\.\.\. \d+ levels/
+    ERROR_LINE = /\AError\b|\([\w:]*(Error|Exception|NotFound)\)\z/
+    ERROR_LINES = 20
+
     class << self
+      # The part of a program's output that says why it failed: from its first error on, or else its end.
+      # Each backtrace is cut to its first two frames.
+      def error_in(output)
+        runs = output.b.lines(chomp: true).chunk { |line| FRAME.match?(line) }
+        lines = runs.flat_map { |frames, run| frames ? run.take(2) : run }
+        first = lines.index { |line| ERROR_LINE.match?(line) }
+        (first ? lines.drop(first).take(ERROR_LINES) : lines.last(ERROR_LINES))
+          .map { |line| printable(line.tr("\t", " ")) }.join("\n")
+      end
+
       # Makes a client's bytes safe to show.
       def printable(bytes, unprintable = UNPRINTABLE)
         String.new(bytes.to_s, encoding: Encoding::UTF_8)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../base/clock"
+require_relative "../base/format"
 require_relative "../os/exit_status"
 require_relative "process_tree"
 
@@ -9,8 +10,8 @@ module Oncilla
     # A server or a load tool, in a process group of its own, so that Ctrl-C reaches only the benchmark.
     # @api private
     class Child
-      TAIL_BYTES = 4096
-      TAIL_LINES = 20
+      # A Rails backtrace takes tens of kilobytes, and the message comes before it.
+      TAIL_BYTES = 1 << 20
 
       # Yields the child, and ends it with all that it has started, whatever the block does.
       def self.run(command, stop_timeout:, env:, folder:, log:, cpus:)
@@ -38,7 +39,7 @@ module Oncilla
 
       def ends_within?(seconds) = !@waiter.join(seconds).nil?
 
-      # How it ended, and the end of its output.
+      # How it ended, and what its output says of that.
       def fate = "#{alive? ? "is running" : ExitStatus.describe(@waiter.value)}. Its output ends:\n#{tail}"
 
       def processes = ProcessTree.new(pid)
@@ -58,10 +59,7 @@ module Oncilla
 
       private
 
-      def tail
-        text = File.binread(@log, nil, [File.size(@log) - TAIL_BYTES, 0].max)
-        text.force_encoding(Encoding::UTF_8).scrub.lines.last(TAIL_LINES).join
-      end
+      def tail = Format.error_in(File.binread(@log, nil, [File.size(@log) - TAIL_BYTES, 0].max))
 
       # macOS gives EPERM for a group of zombies.
       def signal(name, target)

@@ -13,7 +13,8 @@ module Oncilla
                oncilla advise [options] LOG...
 
         Advises a thread count from an I/O percentage, such as 45 or 45%. From a GVL log or JSON access log, it also
-        weighs stall and queue time. A LOG is a file, a folder, or - for standard input.
+        weighs stall and queue time, and advises heap sizes, YJIT and paths for `warm_up`. A LOG is a file, a folder,
+        or - for standard input.
 
       TEXT
       REQUESTS = Config::Types::Count.new(min: 1, max: 1_000_000_000)
@@ -25,6 +26,7 @@ module Oncilla
       def define_flags(parser)
         parser.on("--json", "Print JSON")
         parser.separator("\nWith a log:")
+        parser.on("--plan", "Print a plan for `oncilla bench` that tries the heap sizes, YJIT and paths")
         parser.on("--stall-goal MS", "Mean stall to allow a plain pool [#{Report::Advice::STALL_GOAL_MS}]") do |text|
           milliseconds("--stall-goal", text)
         end
@@ -42,7 +44,8 @@ module Oncilla
         text = words.map(&:b).join(" ") # The shell splits 45 % in two.
         percentage = Report::Advice::Percentage.new.meant?(text) && !File.exist?(text)
         advice = percentage ? for_percentage(text) : for_log(words)
-        @out.write(@options[:json] ? json(advice.to_h) : advice.to_s)
+        plan = advice.evidence&.warmth&.plan if @options[:plan]
+        @out.write(plan || (@options[:json] ? json(advice.to_h) : advice.to_s))
       end
 
       def milliseconds(flag, text)
@@ -60,9 +63,9 @@ module Oncilla
       end
 
       def for_percentage(text)
-        return Report::Advice.for_percentage(text) if @filters.empty? && goals.empty?
+        return Report::Advice.for_percentage(text) if @filters.empty? && goals.empty? && !@options[:plan]
 
-        raise ConfigError, "goals and filters need a log. Leave them out, or name a log in place of the percentage."
+        raise ConfigError, "goals, filters and --plan need a log. Leave them out, or name a log in its place."
       end
     end
   end

@@ -73,16 +73,14 @@ module Oncilla
         parser.on("--restart-cmd COMMAND", "The same as --restart-command") do |command|
           layer.set(:restart_command, command, source: "--restart-cmd")
         end
-        parser.on("-f", "--fork-worker[=COUNT]", "Warn, and preload the application") do |count|
+        parser.on("-f", "--fork-worker[=COUNT]", "As --refork-after, and preload the application") do |count|
           layer.set(:fork_worker, count, source: "--fork-worker")
         end
-        define_ignored_flag(parser, "--extra-runtime-dependencies LIST", :extra_runtime_dependencies)
-        define_ignored_flag(parser, "--mold-worker[=LIST]", :mold_worker)
-      end
-
-      def define_ignored_flag(parser, flag, name)
-        parser.on(flag, "Warn, and do nothing") do
-          layer.warn_once(Config::PumaMethods.warning(name), source: "the command line")
+        parser.on("--mold-worker[=COUNTS]", "As --refork-after") do |counts|
+          layer.set(:mold_worker, counts, source: "--mold-worker")
+        end
+        parser.on("--extra-runtime-dependencies LIST", "Warn, and do nothing") do
+          layer.warn_once(Config::PumaMethods.warning(:extra_runtime_dependencies), source: "the command line")
         end
       end
 

@@ -26,7 +26,7 @@ module Oncilla
         "gc" => "Collect the main process's garbage (control app only)",
         "thread-backtraces" => "Print the main process's backtraces (control app only)",
         "reload-worker-directory" => "Start later workers in the current release (control app only)",
-        "refork" => "Not available; use phased-restart"
+        "refork" => "Make the busiest worker the template, and fork the others from it"
       }.freeze
 
       FLAGS = {
@@ -37,7 +37,7 @@ module Oncilla
         token: ["-T", "--control-token TOKEN", "Token of the control app"],
         config: ["-F", "--config-file PATH", "Config file that names the others, or - for none"],
         environment: ["-e", "--environment NAME", "Environment, which picks the config file"],
-        timeout: ["--timeout TIME", "Time the control app may take to answer [90s]"]
+        timeout: ["--timeout TIME", "Time that an answer, or a stage of a restart, may take [90s]"]
       }.freeze
 
       # Longer than a boot may take by default, since a restarting server answers only after it.
@@ -49,6 +49,7 @@ module Oncilla
       def initialize(argv)
         @flags = {}
         @quiet = false
+        @wait = true
         @asked = nil
         parser = build_parser
         @help = parser.help
@@ -57,6 +58,8 @@ module Oncilla
       end
 
       def quiet? = @quiet
+
+      def wait? = @wait
 
       def timeout
         Float(Config::Types::Duration.new.parse(flags.fetch(:timeout, TIMEOUT)) || TIMEOUT)
@@ -71,6 +74,7 @@ module Oncilla
           COMMANDS.each { |name, summary| parser.separator("  #{name.ljust(30)} #{summary}") }
           parser.separator("\nOptions:")
           FLAGS.each { |key, form| parser.on(*form) { |value| @flags[key] = value } }
+          parser.on("--no-wait", "Return as soon as a restart has been asked for") { @wait = false }
           parser.on("-Q", "--quiet", "Print only the figures that were asked for, and errors") { @quiet = true }
           parser.on("-V", "--version", "Print the version") { @asked = "version" }
           parser.on("-h", "-H", "--help", "Print this help") { @asked = "help" }

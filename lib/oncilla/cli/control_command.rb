@@ -5,13 +5,15 @@ require_relative "../logging/backtraces"
 require_relative "../logging/log"
 require_relative "../version"
 require_relative "control_arguments"
+require_relative "restart_wait"
 
 module Oncilla
   module CLI
     # The `oncillactl` command. It uses the control app if there is one, and otherwise a signal.
     # @api private
     class ControlCommand
-      SIGNALS = { "stop" => "TERM", "halt" => "QUIT", "restart" => "USR2", "phased-restart" => "USR1" }.freeze
+      SIGNALS = { "stop" => "TERM", "halt" => "QUIT", "restart" => "USR2", "phased-restart" => "USR1",
+                  "refork" => "URG" }.freeze
       ONLY_SIGNALS = { "info" => Backtraces::SIGNAL, "reopen-log" => "HUP", "worker-count-up" => "TTIN",
                        "worker-count-down" => "TTOU" }.freeze
       SUSPENDING = %w[TTIN TTOU].freeze
@@ -45,12 +47,27 @@ module Oncilla
         when "help" then @out.write(@arguments.help)
         when "version" then @out.write("oncillactl #{VERSION}\n")
         when "status" then status
-        when "refork" then raise Error, "Oncilla does not fork workers from workers. Use `phased-restart`."
+        when "restart", "phased-restart" then restart(command)
         else deliver(command)
         end
         0
       rescue Control::Client::Absent
         command == "restart" ? start : raise
+      end
+
+      def restart(command)
+        wait = prepare_wait if @arguments.wait?
+        deliver(command)
+        say("Restarted. Release #{wait.finish} serves") if wait
+      end
+
+      def prepare_wait
+        url = @target.url
+        status = url ? RestartStatus::OverControlApp.new(client(url)) : RestartStatus::OverTopSocket.new(@target.pid, @env)
+        RestartWait.new(status, timeout: @arguments.timeout) { |stage| say(stage) }.tap(&:prepare)
+      rescue RestartStatus::Unavailable => e
+        Log.new(out: @out, err: @err).warn("Cannot wait for the server, since #{e.message}. See its log for the outcome.")
+        nil
       end
 
       def status
@@ -60,14 +77,12 @@ module Oncilla
 
       def deliver(command)
         url = @target.url unless ONLY_SIGNALS.key?(command)
-        body = url ? request(url, command) : signal(command)
+        body = url ? client(url).request(command) : signal(command)
         say("Command #{command} sent success")
         @out.write("#{body}\n") if PRINTED.include?(command)
       end
 
-      def request(url, command)
-        Control::Client.new(url, token: @target.token, timeout: @arguments.timeout).request(command)
-      end
+      def client(url) = Control::Client.new(url, token: @target.token, timeout: @arguments.timeout)
 
       def signal(command)
         name = SIGNALS.merge(ONLY_SIGNALS).fetch(command) do
@@ -77,6 +92,8 @@ module Oncilla
         if SUSPENDING.include?(name) && @target.untrapped?(name)
           raise Error, "`#{command}` needs a server with workers, and would suspend this one. Set `workers` first."
         end
+
+        raise Error, "`refork` needs a server with workers and `refork_after`." if name == "URG" && @target.untrapped?(name)
 
         Process.kill(name, @target.pid)
       rescue Errno::ESRCH
@@ -99,7 +116,7 @@ module Oncilla
         Config.load(files:, env: @env, flags:)
       end
 
-      def say(line) = (@out.write("#{line}\n") unless @arguments.quiet?)
+      def say(line) = (@out.write("#{line}\n") && @out.flush unless @arguments.quiet?)
     end
   end
 end

@@ -18,6 +18,8 @@ module Oncilla
 
       # In a worker, before it serves. A short line is written whole or not at all, and never waits.
       def write(summary)
+        return if @writer.closed? # By the worker that became its template.
+
         @writer.write_nonblock("#{[Marshal.dump(summary)].pack("m0")}\n", exception: false)
         stop
       end

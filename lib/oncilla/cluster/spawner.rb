@@ -3,6 +3,8 @@
 require_relative "../os/cgroup"
 require_relative "../os/fork_guard"
 require_relative "../os/fork_limit"
+require_relative "assignment"
+require_relative "channel"
 require_relative "worker_handle"
 
 module Oncilla
@@ -13,7 +15,9 @@ module Oncilla
       # Those that have had a worker or sockets since they were last closed.
       attr_reader :indexes
 
-      def initialize(worker_process, shared_state:, listeners:, pidfiles:, hooks:)
+      # `templates` says that this process adopts its grandchildren.
+      def initialize(worker_process, shared_state:, listeners:, pidfiles:, hooks:, templates:)
+        @templates = templates
         @worker_process = worker_process
         @shared_state = shared_state
         @listeners = listeners
@@ -24,17 +28,23 @@ module Oncilla
         @emptying = []
       end
 
-      def spawn(index)
-        ForkLimit.check
+      def templates? = @templates
+
+      # If the template fails, this process forks the worker.
+      def spawn(index, template:, check:, warm:)
         @indexes |= [index]
-        @listeners.reserve(index)
-        @hooks.run(:before_worker_fork, index)
-        slot = @shared_state.claim(index) or raise Errno::EAGAIN, "the scoreboard is full"
-        earlier_requests = requests_on(slot)
-        handle = adopt(index, fork_worker(index, slot), slot, earlier_requests)
-        @hooks.run(:after_worker_fork, index)
-        handle
+        with_hooks(index) do
+          slot = @shared_state.claim(index) or raise Errno::EAGAIN, "the scoreboard is full"
+          assignment = Assignment.new(index:, slot:, check:, warm:)
+          (fork_from(template, assignment) if template) || fork_worker(assignment)
+        rescue SystemCallError
+          @shared_state.free(slot) if slot
+          raise
+        end
       end
+
+      # To hooks, it is a worker 0 that leaves soon.
+      def spawn_template(check:) = with_hooks(0) { fork_worker(Assignment.new(index: 0, check:, warm: true)) }
 
       def adopt(index, pid, slot, earlier_requests = requests_on(slot))
         @indexes |= [index]
@@ -60,9 +70,11 @@ module Oncilla
 
       def count_replacement(cause) = @shared_state.count_replacement(cause)
 
+      def free_slot(handle) = handle.tap(&:free_slot)
+
       def reap(handle)
-        @handles.delete(handle)
-        handle.slot&.then { |slot| @shared_state.free(slot) }
+        @handles.delete(free_slot(handle))
+        ForkGuard.delete(handle.channel)&.close
         @pidfiles.restore
         @hooks.run(:after_worker_shutdown, handle.exit_info)
       end
@@ -71,14 +83,41 @@ module Oncilla
 
       def requests_on(slot) = slot ? @shared_state.stats(slot).fetch(:requests) : 0
 
-      def fork_worker(index, slot)
-        ForkGuard.fork_worker do
-          [*@emptying, *(@listeners.indexes - [index]).flat_map { |other| @listeners.give_up(other) }].each(&:close)
-          @worker_process.run(index, slot)
+      def with_hooks(index)
+        ForkLimit.check
+        @listeners.reserve(index)
+        @hooks.run(:before_worker_fork, index)
+        yield.tap { @hooks.run(:after_worker_fork, index) }
+      end
+
+      def fork_from(template, assignment)
+        handle = start(assignment) do |channel, theirs|
+          template.fork(assignment, channel, theirs, @listeners.sockets_for(assignment.index))
         end
-      rescue SystemCallError
-        @shared_state.free(slot)
-        raise
+        handle&.tap { handle.template = template }
+      end
+
+      def fork_worker(assignment)
+        start(assignment) do |channel, theirs|
+          ForkGuard.fork_worker do
+            others = (@listeners.indexes - [assignment.index]).flat_map { |other| @listeners.give_up(other) }
+            [*@emptying, *others, channel, *@handles.map(&:channel)].compact.each(&:close)
+            @worker_process.run(assignment, theirs)
+          end
+        end
+      end
+
+      # The block gets both ends of a channel, and gives the pid or nil.
+      def start(assignment)
+        earlier_requests = requests_on(assignment.slot)
+        channel, theirs = Channel.pair if @templates
+        pid = yield(channel, theirs) or return
+        adopt(assignment.index, pid, assignment.slot, earlier_requests).tap do |handle|
+          handle.channel = channel && ForkGuard.add(channel)
+        end
+      ensure
+        theirs&.close
+        channel&.close unless pid
       end
     end
   end

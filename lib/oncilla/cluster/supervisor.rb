@@ -4,6 +4,7 @@ require_relative "../base/clock"
 require_relative "../os/exit_status"
 require_relative "backoff"
 require_relative "replacements"
+require_relative "templates"
 require_relative "watchdog"
 require_relative "worker_state"
 
@@ -18,7 +19,10 @@ module Oncilla
     # @api private
     class Supervisor
       # The failure says why a first start could not finish.
-      attr_reader :state, :failure, :generation
+      attr_reader :state, :failure, :generation, :templates
+
+      # What became of the worker that ended the last restart.
+      attr_reader :restart_failure
 
       def initialize(spawner, settings:, log:, clock: Clock)
         @spawner = spawner
@@ -32,6 +36,7 @@ module Oncilla
         @backoff = Backoff.new(limit: settings.worker_backoff_limit)
         @watchdog = Watchdog.new(settings, now)
         @replacements = Replacements.new(settings, log:)
+        @templates = Templates.new(spawner, settings:, log:, clock:)
         @making_room = nil
         @size_fixed = false
       end
@@ -47,6 +52,7 @@ module Oncilla
       # Aims for the workers that there are, whatever the settings say. No successor could boot, so each one stays.
       def keep_size
         @size_fixed = true
+        templates.discard
         @indexes = @workers.map(&:index).uniq.sort
       end
 
@@ -54,6 +60,7 @@ module Oncilla
       def step
         @watchdog.look(now)
         before = state
+        observe_templates
         @workers.dup.each { |worker| observe(worker) }
         return :restart_failed if before == :restarting && state == :running
 
@@ -66,8 +73,8 @@ module Oncilla
       def restart
         return if stopping?
 
-        @generation += 1 if @workers.any?
-        @workers.each { |worker| worker.outdated = true }
+        templates.renew
+        outdate_workers
         @workers.select(&:booting?).each { |worker| retire(worker) }
         @backoff.clear
         @state = :restarting unless state == :starting
@@ -86,15 +93,20 @@ module Oncilla
 
       def stop
         @state = :stopping unless stopping?
+        templates.discard
         @workers.select(&:active?).each { |worker| retire(worker) }
       end
 
       def halt
         @state = :stopping unless stopping?
+        templates.discard
+        templates.kill
         @workers.each { |worker| kill(worker) }
       end
 
       def size = @indexes.size
+
+      def up_to_date = @indexes.count { |index| active_at(index).any? { |each| each.serving? && !each.outdated? } }
 
       def workers = @workers.dup
 
@@ -106,6 +118,20 @@ module Oncilla
       def settled? = state == :running && @workers.size == size && @workers.all?(&:serving?)
 
       private
+
+      # Without a template, a refork has nothing left to replace the workers with.
+      def observe_templates
+        @workers.delete(templates.take_drained)
+        outdate_workers if templates.observe
+        keep_workers if state == :running && !templates.current
+      end
+
+      def outdate_workers
+        @generation += 1 if @workers.any?
+        @workers.each { |worker| worker.outdated = true }
+      end
+
+      def keep_workers = @workers.select(&:active?).each { |worker| worker.outdated = false }
 
       def observe(worker)
         return reap(worker) if worker.handle.ended?
@@ -139,18 +165,23 @@ module Oncilla
       def lose(worker, reason, cause)
         return if worker.phase == :leaving && worker.handle.never_served?
         return @log.warn("#{worker} #{reason}") if stopping? || !worker.active?
-        return boot_failed(worker.index, "#{worker} #{reason}") if worker.booting?
+        return boot_failed(worker.index, "#{worker} #{reason}", worker.handle.template) if worker.booting?
 
         @spawner.count_replacement(cause)
         retry_later(worker.index, "#{worker} #{reason}", served_for: worker.time_in_phase(now))
       end
 
-      def boot_failed(index, report)
+      # If it came from a template, the fault may be the template's, so the master tries next.
+      def boot_failed(index, report, template = nil)
+        if template
+          @log.warn(report)
+          return template.give_up("forked a worker that did not boot")
+        end
         if state == :starting
           @failure = report
           return stop
         end
-        abandon_restart if state == :restarting
+        abandon_restart(report) if state == :restarting
         return @log.warn(report) if active_at(index).any?(&:serving?)
 
         @spawner.close_index(index)
@@ -162,18 +193,24 @@ module Oncilla
         @log.warn("#{report}. Starting another#{" in #{delay}s" if delay.positive?}.")
       end
 
-      def abandon_restart
+      def abandon_restart(report)
         @state = :running
+        @restart_failure = report
+        templates.discard
         @workers.select(&:booting?).each { |worker| retire(worker) if active_at(worker.index).any?(&:serving?) }
-        @workers.each { |worker| worker.outdated = false }
+        keep_workers
       end
 
       def reconcile
+        templates.warm_up(check: state != :starting)
+        return if state == :starting && templates.warming_up?
+
         @workers.select(&:serving?).each { |worker| retire(worker) if succeeded?(worker) }
         remove_surplus
         @indexes.each { |index| start(index) if vacant?(index) && @backoff.over?(index, now) }
         replace_outdated
         replace_unhealthy
+        refork
       end
 
       def vacant?(index) = @workers.none? { |each| each.index == index && (each.active? || each.equal?(@making_room)) }
@@ -192,24 +229,27 @@ module Oncilla
 
       # One at a time, so that a restart needs the memory and the processor of one more worker only.
       def replace_outdated
-        return if stopping? || @workers.any?(&:booting?)
+        return if stopping? || @workers.any?(&:booting?) || templates.warming_up?
 
         index = @indexes.find { |each| active_at(each).any?(&:outdated?) && @backoff.over?(each, now) }
         start(index) if index
       end
 
       def replace_unhealthy
-        return if state != :running || @size_fixed || !@workers.all?(&:serving?)
-
-        worker = @replacements.choose(@workers, now) or return
+        worker = (@replacements.choose(@workers, now) if at_rest?) or return
         return start(worker.index) if @spawner.room_for?(worker.boot_memory)
 
         @log.warn("The cgroup's memory limit has no room for one more worker, so the old one retires first")
         retire(@making_room = worker)
       end
 
+      # The successor comes first, so that no capacity is lost.
+      def refork = (templates.choose(@workers)&.then { |worker| start(worker.index) } if at_rest?)
+
+      def at_rest? = state == :running && !@size_fixed && @workers.all?(&:serving?)
+
       def conclude
-        @state = :stopped if stopping? && @workers.empty?
+        @state = :stopped if stopping? && @workers.empty? && templates.empty?
         milestone = { starting: :booted, restarting: :restarted }[state]
         return unless milestone && up_to_date?
 
@@ -217,10 +257,16 @@ module Oncilla
         milestone
       end
 
-      def up_to_date? = @indexes.all? { |index| active_at(index).any? { |each| each.serving? && !each.outdated? } }
+      def up_to_date? = up_to_date == size
 
+      # A worker warms itself up only if nobody waits for it.
       def start(index)
-        @workers << WorkerState.new(@spawner.spawn(index), now, generation) unless stopping?
+        return if stopping?
+
+        first = state == :starting
+        handle = @spawner.spawn(index, template: templates.current, check: !first,
+                                       warm: first || active_at(index).any?(&:serving?))
+        @workers << WorkerState.new(handle, now, generation)
       rescue SystemCallError => e
         report = "Worker #{index} could not be started: #{e.message}"
         return boot_failed(index, report) if state == :starting
@@ -231,6 +277,7 @@ module Oncilla
 
       def retire(worker)
         @replacements.cause_for(worker)&.then { |cause| @spawner.count_replacement(cause) unless stopping? }
+        templates.promote(worker)
         worker.enter(:leaving, now)
         worker.handle.retire
       end

@@ -24,7 +24,7 @@ module Oncilla
       def problem(worker, now)
         elapsed = [worker.time_in_phase(now), now - @watching_since].min
         case worker.phase
-        when :booting then overrun(elapsed, "did not boot within", :worker_boot_timeout)
+        when :booting then overrun(elapsed - warm_up_time, "did not boot within", :worker_boot_timeout)
         when :serving then overrun([worker.handle.since_check_in, elapsed].min, "has not checked in for",
                                    :worker_timeout)
         when :leaving then overrun(elapsed - EXIT_MARGIN, "did not stop within", :worker_shutdown_timeout)
@@ -32,6 +32,8 @@ module Oncilla
       end
 
       private
+
+      def warm_up_time = @settings.warm_up.any? ? @settings.warm_up_budget : 0
 
       def overrun(seconds, failure, setting)
         limit = @settings.public_send(setting)

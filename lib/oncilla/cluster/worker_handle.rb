@@ -13,7 +13,10 @@ module Oncilla
       # What the slot had counted before this worker, or before this program adopted it.
       attr_reader :earlier_requests
 
-      # The slot is nil for a worker of a release whose scoreboard this one cannot read.
+      # Only where there may be templates, and the one that it forked from.
+      attr_accessor :channel, :template
+
+      # The slot is nil for a template, and for a worker of a release whose scoreboard this one cannot read.
       def initialize(index:, pid:, slot:, shared_state:, earlier_requests: 0)
         @index = index
         @pid = pid
@@ -40,6 +43,13 @@ module Oncilla
       def since_check_in = slot&.then { |own| @shared_state.since_check_in(own) } || 0.0
 
       def memory = slot&.then { |own| @shared_state.stats(own).fetch(:memory) } || 0
+
+      def requests = slot&.then { |own| @shared_state.stats(own).fetch(:requests) - earlier_requests } || 0
+
+      def free_slot
+        slot&.then { |own| @shared_state.free(own) }
+        @slot = nil
+      end
 
       def overdue = slot&.then { |own| @shared_state.stats(own).fetch(:overdue) } || 0
 

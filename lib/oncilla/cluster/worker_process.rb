@@ -5,28 +5,32 @@ require_relative "../base/format"
 require_relative "../logging/backtraces"
 require_relative "../os/inbox"
 require_relative "../os/signals"
+require_relative "../worker/health_check"
 require_relative "../worker/hooks"
 require_relative "../worker/puma/request"
+require_relative "../worker/warm_up"
+require_relative "fork_audit"
+require_relative "template_process"
 
 module Oncilla
   module Cluster
-    # The life of a worker, from its fork to its exit.
+    # The life of a worker, from its fork until it exits or becomes a template.
     # @api private
     class WorkerProcess
       # A terminal and systemd signal the whole group. What those signals mean is for the master to say.
-      WHILE_BOOTING = %w[INT HUP USR1 USR2 TTIN TTOU].to_h { |name| [name, nil] }.freeze
+      WHILE_BOOTING = %w[INT HUP USR1 USR2 TTIN TTOU URG].to_h { |name| [name, nil] }.freeze
       WHILE_SERVING = { "TERM" => :leave, "QUIT" => :drain, "INT" => :skip_delay,
                         Backtraces::SIGNAL => :backtraces }.freeze
       # As in Puma, these are the application's if it traps them.
-      OPTIONAL = ["HUP", "QUIT", "USR1", "USR2", "TTIN", "TTOU", Backtraces::SIGNAL].freeze
+      OPTIONAL = ["HUP", "QUIT", "USR1", "USR2", "TTIN", "TTOU", "URG", Backtraces::SIGNAL].freeze
       MASTER_CHECK_INTERVAL = 0.5
 
       # When the whole group gets TERM, the master's delay has to end first.
       DELAY_MARGIN = 1
 
-      # Made once, in the master. The block builds a worker's server, from its index and slot.
+      # Made once, in the master. The block builds a worker's server, from the app, its index and its slot.
       def initialize(settings, services:, shared_state:, listeners:, log_files:, top_sockets:, title:, pool_report:,
-                     log:, &build_server)
+                     load_app:, log:, &build_server)
         @settings = settings
         @services = services
         @shared_state = shared_state
@@ -36,19 +40,20 @@ module Oncilla
         @title = title
         @pool_report = pool_report
         @log = log
+        @load_app = load_app
         @build_server = build_server
         @master_pid = Process.pid
         @hooks = Worker::Hooks.new(settings, log:)
       end
 
-      # In the fork. Ends the process.
-      def run(index, slot)
-        @index = index
-        @slot = slot
-        @title.worker(index)
-        @services.after_fork
-        @inbox = Inbox.new
-        @top_sockets.showing_worker(slot, self) { Worker::PumaFrame.around { serve } }
+      # In the fork. Ends the process. It has a channel only where there may be templates.
+      def run(assignment, channel)
+        enter(assignment, channel)
+        Worker::PumaFrame.around do
+          @slot ? @top_sockets.showing_worker(@slot, self) { serve(prepare(assignment)) } : prepare(assignment)
+          @hooks.run(:before_worker_shutdown, @index)
+        end
+        become_template if @slot.nil? || promoted?
         exit
       rescue Error => e
         @log.failure(e)
@@ -61,29 +66,66 @@ module Oncilla
 
       private
 
-      def serve
-        boot
-        finish(delay(await(%i[leave drain])))
-        @hooks.run(:before_worker_shutdown, @index)
-      end
-
-      def boot
+      def enter(assignment, channel)
+        @index = assignment.index
+        @slot = assignment.slot
+        @channel = channel && ForkGuard.add(channel)
+        @server = @skip_delay = nil
+        @title.worker(@index)
+        @services.after_fork
+        @inbox = Inbox.new
+        @audit = (ForkAudit.new(@settings.fork_safe) if channel)
         Signals.new(@inbox, WHILE_BOOTING, optional: OPTIONAL).start
         Signal.trap("TERM", "DEFAULT") # Until it serves, it has nothing to finish.
         Signal.trap("CHLD", "DEFAULT") # A handler for the master's children would collect the application's.
         watch_master
+      end
+
+      # Returns the app. A failure is left on the scoreboard too, for whoever waits for a restart.
+      def prepare(assignment)
+        SocketOrigins.install if @channel
         @hooks.run(:before_worker_boot, @index)
-        @server = @build_server.call(@index, @slot)
+        app = @load_app.call
+        Worker::HealthCheck.new(@settings, shared_state: @shared_state, log: @log).run(app) if assignment.check
+        Worker::WarmUp.new(@settings, log: @log).run(app) if assignment.warm
+        app
+      rescue Error, SystemExit => e
+        @shared_state.write_text(:cause, Format.error_in(e.message))
+        raise
+      end
+
+      def serve(app)
+        @server = @build_server.call(app, @index, @slot)
         events = @log_files.any? ? WHILE_SERVING.merge("HUP" => :reopen) : WHILE_SERVING
         Signals.new(@inbox, events, optional: OPTIONAL).start
         @pool_report.write(@server.ceiling.summary)
         @listeners.close
         @server.start { @inbox.post(:drained) }
+        finish(delay(await(%i[leave drain])))
+      end
+
+      # The master may have changed its mind meanwhile.
+      def promoted?
+        return false unless @channel&.read == ["promote"]
+
+        @server.release
+        @channel.write("drained") && @channel.read(timeout: nil) == ["go"]
+      end
+
+      def become_template
+        @master_watch.kill.join
+        @listeners.close
+        @log_files.detach
+        @server = nil
+        @title.template
+        TemplateProcess.new(@settings, channel: @channel, inbox: @inbox, audit: @audit, hooks: @hooks,
+                                       listeners: @listeners, log_files: @log_files, log: @log)
+                       .run(@index) { |assignment, channel| run(assignment, channel) }
       end
 
       # With the master gone, nobody else will tell the workers that the server is stopping.
       def watch_master
-        Thread.new do
+        @master_watch = Thread.new do
           Thread.current.name = "oncilla master watch"
           sleep MASTER_CHECK_INTERVAL while Process.ppid == @master_pid
           @log.warn("Worker #{@index} (pid #{Process.pid}) has lost its master, and is stopping")

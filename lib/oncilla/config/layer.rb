@@ -31,7 +31,7 @@ module Oncilla
       # Takes the arguments of the option with this name. Raises ConfigError if they are wrong.
       def set(name, *arguments, source:)
         option = OPTIONS.fetch(name)
-        set_keywords(option, arguments.pop, source) if option.keywords.any? && arguments.last.is_a?(Hash)
+        arguments.concat(set_keywords(option, arguments.pop, source)) if option.keywords.any? && arguments.last.is_a?(Hash)
         option.read(arguments).each do |setting, value|
           (@entries[setting] ||= []) << Entry.new(value, -source, @kind)
         end
@@ -64,12 +64,16 @@ module Oncilla
 
       private
 
+      # Returns the arguments that are left for the type.
       def set_keywords(option, given, source)
-        given.each do |keyword, value|
+        given.filter_map do |keyword, value|
           name = option.keywords.fetch(keyword.to_sym) do
             raise Types::Invalid, "has no keyword `#{keyword}:`. Use #{option.keywords.keys.join(": or ")}:."
           end
+          next { keyword.to_sym => value } unless name
+
           set(name, value, source:)
+          nil
         end
       end
     end

@@ -5,6 +5,7 @@ require "tmpdir"
 require_relative "option"
 require_relative "shorthands"
 require_relative "types/simple"
+require_relative "types/warm_workers"
 
 module Oncilla
   # The table of options. A row is all that one needs: the DSL method, flag, variable, validation, reader,
@@ -21,6 +22,7 @@ module Oncilla
     worker_timeout = Types::Duration.new(max: 10_000_000 * 86_400)
     grace = Types::Duration.new(min: 0)
     shorthand = Shorthands::Type
+    puma_thresholds = Types::Thresholds.new(bare: [1000].freeze)
     activation = Types::Words.new(switch, { "only" => :only }, named: "`only`", placeholder: "[only]")
     force_after = Types::Words.new(grace, { "forever" => :forever, "-1" => :forever, "immediately" => 0 },
                                    named: "`immediately` or `forever`")
@@ -139,6 +141,7 @@ module Oncilla
       section "Overload"
       option :health_check, Types::RequestPaths.new, "Path that is answered even when every thread is busy",
              setting: :health_checks, default: "/up", repeat: :list, note: "Calls add up, and replace the default"
+      option :health_check_timeout, timeout, "Time a new release or worker may take to answer that path", default: 20
       option :stuck_after, Types::Optional.new(timeout),
              "Time with requests waiting and none ending that fails health checks",
              default: 120
@@ -149,6 +152,8 @@ module Oncilla
              default: 10
       option :memory_limit, Types::Optional.new(Types::Size.new(min: 1 << 20)),
              "Resident size at which a worker is replaced"
+      option :trim_memory_after, Types::Optional.new(timeout), "Time without requests after which free memory is returned",
+             default: 5, note: "With glibc's `malloc`"
       option :replacement_pause, timeout, "Pause after a replacement for a timeout or for memory",
              default: 5, note: "It doubles while replacements repeat"
       option :replacement_pause_limit, timeout, "Longest such pause", default: 300
@@ -212,8 +217,6 @@ module Oncilla
              default: true, note: "By `Process.warmup`, on Ruby 3.3 and later. Turn it off if it breaks a C extension"
       option :prune_bundler, switch, "Make USR1 load a changed bundle too, as USR2 does",
              default: false, note: "It also turns off preloading by default"
-      option :fork_worker, Types::ForkWorker.new, "Warns, and turns on preloading by default",
-             note: "Workers are always forked by the master. The flag is `-f` or `--fork-worker`"
       option :hand_off, switch, "Move a waiting request to a worker that can start it", default: true
       option :worker_timeout, worker_timeout, "Silence after which a worker is killed and replaced", default: 60
       option :worker_boot_timeout, timeout, "Time a worker, or the trial of a restart, may take to boot",
@@ -232,6 +235,24 @@ module Oncilla
       option :restart_command, Types::Text.new("COMMAND"), "Command that a restart runs",
              short: "-R", aliases: %i[restart_cmd],
              note: "The server's own arguments are appended. One that runs Puma is ignored"
+
+      section "Warm workers"
+      option :warm_up, Types::Replays.new, "GET path or URL to replay before workers fork, or one process serves",
+             default: "off", repeat: :list,
+             keywords: { budget: :warm_up_budget, rounds: :warm_up_rounds, headers: nil },
+             note: "Calls add up. In a file, `warm_up \"/\", \"/cart\", headers: { \"Cookie\" => ... }, budget: 30`"
+      option :warm_up_budget, timeout, "Longest that a warm-up takes", default: 10
+      option :warm_up_rounds, Types::Count.new(min: 1), "Most times that each path is replayed",
+             default: 130, note: "In a large app, YJIT compiles a method after 120 calls"
+      option :refork_after, Types::Thresholds.new("COUNTS"), "Requests after which a worker becomes the template",
+             default: "off", note: "One count for each generation. See [Warm workers](warm-workers.md)"
+      option :fork_worker, puma_thresholds, "As `refork_after`, with 1000 by default, and turns on preloading",
+             note: "With 0, only URG reforks. The flag is `-f` or `--fork-worker`"
+      option :mold_worker, puma_thresholds, "As `refork_after`, with 1000 by default",
+             note: "The flag is `--mold-worker`"
+      option :fork_safe, Types::Text.new("TEXT"), "Lets a template keep a thread or descriptor whose description has this",
+             repeat: :all, note: "May be repeated"
+      option :template_timeout, timeout, "Time a template may take to end its threads, to fork, or to exit", default: 5
 
       section "Request limits"
       option :target_limit, head_size, "Longest path with its query (414)", default: "32KiB"
@@ -306,6 +327,13 @@ module Oncilla
              repeat: :all, aliases: %i[on_worker_shutdown], note: "Given a key, the block also gets that key's Hash"
       option :after_worker_shutdown, callable, "Runs in the master when a worker has ended",
              repeat: :all, note: "The argument has `index`, `pid` and `process_status`"
+      option :before_refork, keyed_hook, "Runs in a process that has served, before it becomes the template",
+             repeat: :all, aliases: %i[on_refork], note: "Close connections and end threads here"
+      option :after_mold_promotion, keyed_hook, "Runs after `before_refork`, with the index that the process had",
+             repeat: :all
+      option :after_refork, keyed_hook, "Runs in each worker that a template forks, before `before_worker_boot`",
+             repeat: :all
+      option :before_mold_shutdown, keyed_hook, "Runs in a template before it exits, with that index", repeat: :all
       option :before_restart, callable, "Runs just before the server calls `exec` to restart",
              repeat: :all, aliases: %i[on_restart]
       option :after_stopped, callable, "Runs after a stop, unless QUIT or a second INT cut it short",

@@ -45,7 +45,15 @@ module Oncilla
       def cluster? = workers.positive?
 
       # Whether the master loads the application. One that was handed over as an object is loaded already.
-      def preload? = !app.nil? || (default?(:preload) ? fork_worker || (workers > 1 && !prune_bundler) : preload)
+      def preload? = !app.nil? || (default?(:preload) ? !fork_worker.nil? || (workers > 1 && !prune_bundler) : preload)
+
+      # The counts of requests after which a worker becomes the template, or nil if none ever may.
+      # @api private
+      def refork_thresholds
+        return unless cluster?
+
+        default?(:refork_after) ? mold_worker || fork_worker : (refork_after if refork_after.any?)
+      end
 
       # A new Hash of the settings under Puma's keys, with whatever else the files have put in `@options`.
       # @api private

@@ -14,11 +14,12 @@ module Oncilla
       # Spaced as Puma's, for scripts that compare it as text.
       DONE = '{ "status": "ok" }'
 
-      def initialize(access, inbox:, stats:, cluster:)
+      def initialize(access, inbox:, stats:, shared_state:, settings:)
         @access = access
         @inbox = inbox
         @stats = stats
-        @cluster = cluster
+        @shared_state = shared_state
+        @settings = settings
       end
 
       def call(env)
@@ -34,8 +35,9 @@ module Oncilla
       def perform(action)
         case action
         when *EVENTS.keys then post(EVENTS.fetch(action))
-        when "reload-worker-directory" then @cluster ? post(:enter_directory) : unavailable(action)
-        when "refork" then unavailable(action)
+        when "reload-worker-directory" then @settings.cluster? ? post(:enter_directory) : unavailable(action)
+        when "refork" then @settings.refork_thresholds ? post(:refork) : unavailable(action)
+        when "restart-status" then json(200, @shared_state.restart_json)
         when "gc" then collect_garbage
         when "stats" then json(200, generate(@stats.to_h))
         when "gc-stats" then json(200, generate(GC.stat))

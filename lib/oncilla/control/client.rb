@@ -15,6 +15,12 @@ module Oncilla
       # Nothing listens at the address.
       class Absent < Error; end
 
+      # The server has no such action.
+      class Unsupported < Error; end
+
+      # The connection ended without an answer.
+      class BrokenOff < Error; end
+
       def initialize(url, token:, timeout:)
         @url = url.partition("?").first
         @token = token
@@ -26,8 +32,9 @@ module Oncilla
         status, body = exchange(action)
         case status
         when "200" then body
+        when nil then raise BrokenOff, "#{@url} did not answer as a control app does. Check the address."
         when "403" then raise Error, "the control app at #{@url} refused the token. Give the right one with -T or -S."
-        when "404" then raise Error, "the control app at #{@url} cannot do `#{action}`: #{body[0, 200]}"
+        when "404" then raise Unsupported, "the control app at #{@url} cannot do `#{action}`: #{body[0, 200]}"
         else raise Error, "#{@url} did not answer as a control app does. Check the address."
         end
       end
@@ -53,7 +60,7 @@ module Oncilla
         rescue Timeout::Error
           raise Error, "the control app at #{@url} did not answer within #{@timeout}s. Try again, or raise --timeout."
         rescue StandardError => e
-          raise Error, "the control app at #{@url} broke off: #{SystemError.reason(e)}. See the server's log."
+          raise BrokenOff, "the control app at #{@url} broke off: #{SystemError.reason(e)}. See the server's log."
         ensure
           socket.close
         end

@@ -5,6 +5,7 @@ require_relative "../cluster/database_pool_report"
 require_relative "../cluster/spawner"
 require_relative "../cluster/worker_process"
 require_relative "../control/app"
+require_relative "../control/memory_sampler"
 require_relative "../control/metrics_server"
 require_relative "../control/server"
 require_relative "../control/top_sockets"
@@ -17,9 +18,12 @@ require_relative "../os/signals"
 require_relative "../plugins/plugins"
 require_relative "../restart/hot_restart"
 require_relative "../restart/phased_restart"
+require_relative "../restart/progress"
 require_relative "../restart/restart_command"
 require_relative "../systemd/notifier"
 require_relative "../systemd/socket_activation"
+require_relative "../worker/health_check"
+require_relative "../worker/warm_up"
 require_relative "app_loader"
 require_relative "banner"
 require_relative "master"
@@ -60,6 +64,8 @@ module Oncilla
         @services = Services.new(process: process_services, release: release_services, serving: serving_services)
         pass_trial if @state.trial
         keep_former_config if @config_error
+        @progress = Restart::Progress.new(shared_state, notifier: @notifier, log: @log)
+        @progress.resume(restarted: @state.restart?)
         @services.start(:process)
         failure = @config_error || start_release
         keep_former_release(failure) if failure
@@ -86,11 +92,13 @@ module Oncilla
         @log_files = LogFiles.new(@settings, directory: @command.directory, restarted: @state.restart?, log: @log)
         [
           @signals = Signals.new(@launcher.inbox, signals, optional: @log_files.any? ? [] : ["HUP"]),
-          @orphans = Orphans.new(inherited_pids: @state.inherited_pids, worker_pids: @state.workers.map(&:pid)),
+          @orphans = Orphans.new(inherited_pids: @state.inherited_pids, worker_pids: @state.workers.map(&:pid),
+ adopt: @settings.cluster? && (@settings.warm_up.any? || !@settings.refork_thresholds.nil?)),
           @scoreboard = Scoreboard.new(@state),
           @metrics_listeners = listeners(:metrics, [@settings.metrics || nil].compact),
           @top_sockets = Control::TopSockets.new(@settings, shared_state:, log: @log),
           Control::MetricsServer.new(@metrics_listeners, shared_state:, settings: @settings, log: @log),
+          Control::MemorySampler.new(@launcher.live_stats, shared_state:, settings: @settings),
           @notifier = Systemd::Notifier.new(ENV, stats: @launcher.live_stats, log: @log, restarted: @state.restart?,
                                                  boot_timeout: @settings.worker_boot_timeout)
         ]
@@ -112,7 +120,8 @@ module Oncilla
       # As in Puma, an application's trap wins, except for the signals that a master needs.
       def serving_services
         access = @launcher.control_access
-        app = Control::App.new(access, inbox: @launcher.inbox, stats: @launcher.live_stats, cluster: @settings.cluster?)
+        app = Control::App.new(access, inbox: @launcher.inbox, stats: @launcher.live_stats, shared_state:,
+                                       settings: @settings)
         [
           Signals.new(@launcher.inbox, @settings.cluster? ? signals.slice("TERM", "INT", "TTIN", "TTOU") : {}),
           @listeners,
@@ -127,6 +136,7 @@ module Oncilla
       def signals
         usual = @settings.cluster? || @state.workers.any? ? CLUSTER_SIGNALS : SIGNALS
         usual = usual.except("USR2") if @settings.skip_sigusr2
+        usual = usual.merge("URG" => :refork) if @settings.refork_thresholds
         STOP_SIGNALS.merge(usual, @log_files.any? ? { "HUP" => :reopen } : {})
       end
 
@@ -134,9 +144,12 @@ module Oncilla
 
       def shared_state = @scoreboard.shared_state
 
-      # No at_exit block runs, since those belong to a server that has served.
+      # No at_exit block runs, since those belong to a server that has served. Nor does a worker's hook, so an app that
+      # may need one has its health checked by the first new worker alone.
       def pass_trial
         @services.check
+        hooked = @settings.cluster? && (@settings.before_fork.any? || @settings.before_worker_boot.any?)
+        Worker::HealthCheck.new(@settings, shared_state:, log: @log).run(app) unless hooked
         exit!(Restart::ExecState::TRIAL_PASSED)
       end
 
@@ -145,7 +158,10 @@ module Oncilla
       # Returns the error, if there is one and there are workers to keep.
       def start_release
         ForkGuard.add(@state)
-        @signals.raising(signals.select { |_, event| Inbox::STOPS.include?(event) }.keys) { @services.start(:release) }
+        @signals.raising(signals.select { |_, event| Inbox::STOPS.include?(event) }.keys) do
+          @services.start(:release)
+          Worker::WarmUp.new(@settings, log: @log).run(app) unless @settings.cluster?
+        end
         @launcher.restart if @state.again || (@state.restart? && @command.superseded?) # By a later deploy.
         nil
       rescue BootError, SignalException, SystemExit => e
@@ -167,43 +183,47 @@ module Oncilla
           @launcher.inbox.post(STOP_SIGNALS.fetch(Signal.signame(error.signo), :stop))
         else
           error.is_a?(Error) ? @log.failure(error) : @log.exception(error, "the boot")
-          @log.error("Restart failed: the release does not boot. The old workers keep serving.")
+          @progress.fail("the release does not boot. The old workers keep serving.", error.message)
         end
       end
 
       def runner(failed:)
         hooks = Worker::Hooks.new(@settings, log: @log)
-        spawner = Cluster::Spawner.new(worker, shared_state:, listeners: @listeners, pidfiles: @pidfiles, hooks:)
+        spawner = Cluster::Spawner.new(worker, shared_state:, listeners: @listeners, pidfiles: @pidfiles, hooks:,
+ templates: @orphans.adopts?)
         banner = Banner.new(@settings, @listeners.urls, metrics: @metrics_listeners.urls, control: @control.url)
         common = { state: @state, services: @services, shared_state:, spawner:, hot_restart:, hooks:, banner:,
-                   plugins: @plugins, notifier: @notifier, log_files: @log_files, orphans: @orphans }
+                   plugins: @plugins, notifier: @notifier, log_files: @log_files, orphans: @orphans, progress: @progress }
         @settings.cluster? || failed ? master(common, failed:) : single(common)
       end
 
-      def single(common) = Single.new(@launcher, top_sockets: @top_sockets, **common) { |slot| server(0, slot) }
+      def single(common) = Single.new(@launcher, top_sockets: @top_sockets, **common) { |slot| server(app, 0, slot) }
 
       def master(common, failed:)
-        phased_restart = Restart::PhasedRestart.new(directory: @command.directory, notifier: @notifier, log: @log,
+        phased_restart = Restart::PhasedRestart.new(directory: @command.directory, progress: @progress, log: @log,
                                                     certificates: @listeners.certificates, plugins: @plugins)
         Master.new(@launcher, phased_restart:, pool_report: @pool_report, failed:, **common)
       end
 
       def hot_restart
-        Restart::HotRestart.new(@command, services: @services, notifier: @notifier, settings: @settings, log: @log,
+        Restart::HotRestart.new(@command, services: @services, progress: @progress, settings: @settings, log: @log,
                                           reopens_logs: @log_files.any?, host_pidfile: @host_pidfile)
       end
 
       def worker
         Cluster::WorkerProcess.new(@settings, services: @services, shared_state:, listeners: @listeners, title: @title,
                                               log_files: @log_files, top_sockets: @top_sockets, log: @log,
-                                              pool_report: @pool_report) { |index, slot| server(index, slot) }
+                                              pool_report: @pool_report, load_app: method(:app), &method(:server))
+      end
+
+      def app
+        raise BootError, "a worker cannot start, since the config failed to load. Restart the server." if @config_error
+
+        @app_loader.app || @app_loader.load.tap { @plugins.attach }
       end
 
       # The application's server, for single mode and for each worker.
-      def server(index, slot)
-        raise BootError, "a worker cannot start, since the config failed to load. Restart the server." if @config_error
-
-        app = @app_loader.app || @app_loader.load.tap { @plugins.attach }
+      def server(app, index, slot)
         Worker::Server.new(app, listeners: @listeners.activate(index), settings: @settings, log: @log,
                                 shared_state:, slot:).tap { |built| @log_files.attach(built) }
       end

@@ -18,7 +18,7 @@ module Oncilla
         @pool_report = pool_report
         @failed = failed
         @supervisor = Cluster::Supervisor.new(@spawner, settings: @settings, log: @log)
-        @announced = false
+        @announced = @restarted = false
         @yet_to_reopen = []
       end
 
@@ -52,6 +52,7 @@ module Oncilla
       def step
         @supervisor.halt if @halted
         reach(@supervisor.step)
+        report_progress unless @hot_restart.trying?
         pass_on_reopening
         exec_with_workers if @hot_restart.passed?
         return if @supervisor.state == :stopped
@@ -62,18 +63,30 @@ module Oncilla
 
       def reach(milestone)
         return unless milestone
-        return @phased_restart.give_up if milestone == :restart_failed
+        return @phased_restart.give_up(@supervisor.restart_failure) if milestone == :restart_failed
 
         @phased_restart.finish
         announce(@pool_report.read || @launcher.thread_ceiling) unless @announced
         @announced = true
-        booted(restarted: milestone == :restarted || @state.restart?)
+        booted(restarted: @restarted = milestone == :restarted || @state.restart?)
+      end
+
+      # A restart has succeeded once no old worker takes another connection.
+      def report_progress
+        if @supervisor.state == :restarting
+          count = "#{@supervisor.up_to_date} of #{@supervisor.size} workers serve the new release"
+          @progress.stage(@supervisor.templates.warming_up? ? "Warming up" : count)
+        elsif @restarted && @supervisor.workers.none? { |each| each.outdated? && each.handle.phase == :serving }
+          @restarted = false
+          @progress.succeed
+        end
       end
 
       def handle(event)
         case event
         when :enter_directory then @phased_restart.enter_directory unless @supervisor.stopping?
         when :grow, :shrink then resize(event) unless @supervisor.stopping?
+        when :refork then @supervisor.templates.request
         else super
         end
       end
@@ -90,16 +103,24 @@ module Oncilla
       def restart(event)
         return if @supervisor.stopping?
 
+        @restarted = false
         needs_new_master = event == :restart || @settings.preload? || @settings.prune_bundler || @failed
         needs_new_master ? @hot_restart.try : @phased_restart.start(@supervisor)
       end
 
       def exec_with_workers
+        end_templates
         handle(exec_restart(@supervisor.handles))
       rescue SystemCallError => e
-        @notifier.resume
         @plugins.start_again
-        @log.error("Restart failed: #{e.message}. The old release keeps serving.")
+        @progress.fail("#{e.message}. The old release keeps serving.")
+      end
+
+      # They hold the old release, and the next program would not know them.
+      def end_templates
+        templates = @supervisor.templates
+        templates.discard
+        Clock.poll(every: BUSY_INTERVAL) { templates.tap(&:observe).empty? }
       end
 
       def print_backtraces
@@ -109,6 +130,7 @@ module Oncilla
 
       def reopen_logs
         super
+        @supervisor.templates.reopen_logs
         @yet_to_reopen = @supervisor.handles
       end
 

@@ -12,7 +12,7 @@ module Oncilla
     # @api private
     class Runner
       def initialize(launcher, state:, services:, shared_state:, spawner:, hot_restart:, hooks:, banner:, plugins:,
-                     notifier:, log_files:, orphans:)
+                     notifier:, log_files:, orphans:, progress:)
         @launcher = launcher
         @settings = launcher.settings
         @log = launcher.log
@@ -27,6 +27,7 @@ module Oncilla
         @notifier = notifier
         @log_files = log_files
         @orphans = orphans
+        @progress = progress
         @idle_watch = IdleWatch.new(@settings.idle_timeout, shared_state:, inbox: launcher.inbox, log: @log)
         @cause = @delay_ends_at = nil
         @interrupted = @halted = false

@@ -37,6 +37,7 @@ module Oncilla
         retire_inherited_workers
         announce(@server.ceiling.summary)
         booted
+        @progress.succeed
         until @drained || @halted || time_left&.zero?
           turn(@hot_restart.trying? || @streams_deadline ? RESTART_POLL_INTERVAL : time_left, [@slot])
           advance_restart
@@ -76,13 +77,16 @@ module Oncilla
         return unless @server.streams?
 
         @server.defer_streams
-        @log.info("Serving until the open streams end, or for #{@settings.worker_shutdown_timeout}s")
+        text = "Serving until the open streams end, or for #{@settings.worker_shutdown_timeout}s"
+        @log.info(text)
+        @progress.stage(text)
       end
 
       # Its connections wait on the hand-off socket, and new ones in the backlog, until the next boot takes them.
       def retire(older_than: nil)
         @streams_deadline = nil
         @deadline = Clock.now + @settings.worker_shutdown_timeout
+        @progress.stage("Finishing the requests received")
         @server.retire(older_than:)
       end
 

@@ -48,10 +48,10 @@ module Oncilla
       end
 
       def no_refork
-        return unless @settings.fork_worker && @settings.cluster?
+        name = %i[refork_after mold_worker fork_worker].find { |each| @settings.public_send(each)&.any? } or return
+        return if @settings.cluster? && RUBY_PLATFORM.include?("linux")
 
-        "#{@settings.source(:fork_worker)}: `fork_worker` is not supported. The master forks each worker, " \
-          "#{@settings.preload? ? "with the application preloaded" : "and `preload_app!` would let them share memory"}."
+        "#{@settings.source(name)}: `#{name}` does nothing #{@settings.cluster? ? "outside Linux" : "without workers"}."
       end
 
       def restart_into_puma

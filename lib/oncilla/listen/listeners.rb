@@ -56,6 +56,7 @@ module Oncilla
         @certificates = Certificates.new(binds)
         @by_key = {}
         @by_index = {}
+        @closed = {}
       end
 
       # Call it before `start`, to listen where the former program did, whatever the binds say.
@@ -116,6 +117,16 @@ module Oncilla
         served
       end
 
+      # What a template passes to a worker at this index. It holds none itself, or it would keep ports open.
+      def sockets_for(index) = [*@by_key.values, *@by_index.fetch(index).values_at(*@by_key.keys)].flatten.map(&:socket)
+
+      # In that worker, which has closed listeners from the template.
+      def receive(index, sockets)
+        revive = ->(listener) { listener.clone.tap { |copy| copy.socket = sockets.shift } }
+        @by_key = @closed.transform_values { |all| all.map(&revive) }
+        @by_index[index] = @closed.transform_values { |all| all.select(&:per_worker?).map(&revive) }
+      end
+
       # Returns the index's own listeners, which are the caller's to close.
       def give_up(index) = @by_index.delete(index).to_h.values.flatten
 
@@ -127,7 +138,8 @@ module Oncilla
       def close
         indexes.flat_map { |index| give_up(index) }.each(&:close)
         @by_key.values.flatten.each(&:close)
-        @by_key.clear
+        @closed = @by_key unless @by_key.empty?
+        @by_key = {}
       end
 
       private

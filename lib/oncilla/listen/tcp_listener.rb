@@ -46,7 +46,7 @@ module Oncilla
 
       private_class_method :addresses_of
 
-      attr_reader :socket
+      attr_accessor :socket
 
       def initialize(socket, bind, backlog:)
         @socket = socket

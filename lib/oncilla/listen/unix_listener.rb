@@ -45,7 +45,8 @@ module Oncilla
 
       private_class_method :address_of, :remove_stale_file, :answers?
 
-      attr_reader :socket, :url
+      attr_accessor :socket
+      attr_reader :url
 
       def initialize(socket, bind, backlog:)
         @socket = socket

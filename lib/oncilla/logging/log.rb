@@ -30,7 +30,7 @@ module Oncilla
 
     def info(text, frames = []) = @information&.then { |writer| write(writer, [escape(text), *indented(frames)]) }
 
-    def warn(text) = write(@problems, ["Warning: #{escape(text)}"])
+    def warn(text, details = []) = write(@problems, ["Warning: #{escape(text)}", *indented(details)])
 
     def error(text) = write(@problems, ["Error: #{escape(text)}"])
 
@@ -49,6 +49,10 @@ module Oncilla
       causes(error).each { |cause| lines.concat(describe(cause, "  Caused by")) }
       write(@problems, lines)
     end
+
+    # Passes on what a child process has written for the log.
+    # @api private
+    def forward(bytes) = @problems.write(bytes)
 
     # Ends the threads that write it. It can still be used.
     # @api private

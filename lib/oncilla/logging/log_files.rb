@@ -54,6 +54,8 @@ module Oncilla
       redirect_access_log
     end
 
+    def detach = @server = nil
+
     # Output goes on to the old file wherever the new one cannot be opened.
     def reopen
       @paths.each_key do |name|

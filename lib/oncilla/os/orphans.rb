@@ -1,11 +1,13 @@
 # frozen_string_literal: true
 
 require_relative "../base/files"
+require_relative "../base/native"
 require_relative "../base/service"
 require_relative "child_hooks"
 
 module Oncilla
-  # As a container's first process, reaps the processes that the kernel hands to it when their parents die.
+  # Reaps the processes that the kernel hands to this one when their parents die. It does so for a container's first
+  # process, and for a master that has asked for them, so as to be the parent of the workers that a template forks.
   #
   # Waiting for any child would take the statuses of the application's own. The kernel gives orphans to the main
   # thread, so they are those of its children that this process did not start.
@@ -14,16 +16,26 @@ module Oncilla
     include Service
 
     INTERVAL = 1.0
-    MAIN_THREAD = "/proc/self/task/1/children"
 
     # The inherited pids are those of children whose owners ended with the former program.
-    def initialize(inherited_pids:, worker_pids:)
-      @active = Process.pid == 1 && Thread.current == Thread.main && File.readable?(MAIN_THREAD)
+    def initialize(inherited_pids:, worker_pids:, adopt: false)
+      @pid = Process.pid
+      @list = "/proc/self/task/#{@pid}/children"
+      @adopt = adopt
+      @active = (@pid == 1 || adopt || inherited_pids.any?) && Thread.current == Thread.main && File.readable?(@list)
+      @adopts = false
       @own = (children - inherited_pids) | worker_pids
     end
 
     # The kernel keeps no record of a process's first parent, so children are noted as Ruby starts them.
-    def start = (ChildHooks.observe { |pid| @own << pid if Process.pid == 1 } if @active)
+    def start
+      return unless @active
+
+      @adopts = Native.adopt_orphans(@adopt)
+      ChildHooks.observe { |pid| @own << pid if Process.pid == @pid }
+    end
+
+    def adopts? = @adopts
 
     def save(state) = state.inherited_pids = children
 
@@ -34,7 +46,7 @@ module Oncilla
       return unless @active
 
       @own.keep_if { |pid| File.exist?("/proc/#{pid}") } # The pid of one that has been reaped may come round again.
-      (read(MAIN_THREAD) - @own).each do |pid|
+      (read(@list) - @own).each do |pid|
         Process.wait(pid, Process::WNOHANG)
       rescue Errno::ECHILD
         next

@@ -11,6 +11,7 @@ module Oncilla
 
     def initialize(settings, listeners)
       @listeners = listeners
+      @master_pid = Process.pid
       tag = settings.tag || File.basename(Dir.pwd)
       @suffix = tag.empty? ? "" : " [#{tag.scrub.gsub(/[[:cntrl:]]/, " ")}]"
     end
@@ -23,9 +24,11 @@ module Oncilla
 
     # Metrics gems read the worker's number from $0, and only in Puma's form.
     def worker(index)
-      title = "cluster worker #{index}: #{Process.ppid}#{@suffix}"
+      title = "cluster worker #{index}: #{@master_pid}#{@suffix}"
       $PROGRAM_NAME = "puma: #{title}"
       Process.setproctitle("oncilla: #{title}")
     end
+
+    def template = Process.setproctitle("oncilla: template: #{@master_pid}#{@suffix}")
   end
 end

@@ -85,7 +85,8 @@ module Oncilla
 
       def to_h
         { threads:, workers:, verdict: verdict.name, reason: verdict.reason, too_few_requests: too_few_requests?,
-          **law_figures, table:, log: evidence&.current&.to_h, notes: evidence&.notes || [] }
+          **law_figures, table:, log: evidence&.current&.to_h, warmth: evidence&.warmth&.to_h,
+          notes: evidence&.notes || [] }
       end
 
       def to_s = Text.new(self).to_s

@@ -63,6 +63,17 @@ module Oncilla
       def streams = @fields[:streams] || 0
       def websockets = @fields[:websockets] || 0
 
+      # As logged, so percent-encoded. The GVL log has neither.
+      def path = String.try_convert(@fields[:path])
+      def query? = @fields.key?(:query)
+
+      # These two are known only for a request during which Ruby collected garbage.
+      def yjit = (@fields[:yjit] if [true, false].include?(@fields[:yjit]))
+
+      def heap_slots
+        Array.try_convert(@fields[:heap_slots])&.then { |slots| slots if slots.all? { _1.is_a?(Integer) && amount?(_1) } }
+      end
+
       def request_method = @fields[:method]
       def admission? = @fields[:admission] == true
       def health? = @fields[:health] == true

@@ -55,9 +55,10 @@ module Oncilla
 
       def descriptors = shared_state + sockets.values.flatten.filter_map(&:descriptor)
 
-      # A trial learns only which addresses this server holds.
+      # A trial learns which addresses this server holds, and can reach its workers to compare health checks.
       def for_trial
         ExecState.new("trial").tap do |state|
+          state.shared_state = shared_state
           state.sockets = sockets.transform_values { |all| all.map { |each| Listen::InheritedSocket.new(each.key) } }
         end
       end

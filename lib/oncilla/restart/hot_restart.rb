@@ -4,10 +4,10 @@ require "fileutils"
 require "tmpdir"
 
 require_relative "../base/clock"
-require_relative "../os/exit_status"
 require_relative "../os/fork_limit"
 require_relative "../os/inbox"
 require_relative "exec_state"
+require_relative "trial"
 
 module Oncilla
   module Restart
@@ -21,10 +21,10 @@ module Oncilla
                       "TERM" => "SYSTEM_DEFAULT", "INT" => "SYSTEM_DEFAULT", "QUIT" => "SYSTEM_DEFAULT" }.freeze
 
       # A host such as `rails server` refuses to start while its pidfile names a live process, so a trial gets its own.
-      def initialize(command, services:, notifier:, settings:, log:, reopens_logs:, host_pidfile:)
+      def initialize(command, services:, progress:, settings:, log:, reopens_logs:, host_pidfile:)
         @command = command
         @services = services
-        @notifier = notifier
+        @progress = progress
         @settings = settings
         @log = log
         @during_exec = reopens_logs ? DURING_EXEC.merge("HUP" => "IGNORE") : DURING_EXEC
@@ -35,11 +35,10 @@ module Oncilla
       # Starts the trial. One that is under way gives way to it, since the code may have changed again.
       def try
         cancel
-        @log.info("Restarting once the release has booted in a trial")
-        @notifier.reloading
+        @progress.start("Restarting once the release has booted in a trial")
         @release = @command.release
         @deadline = Clock.now + @settings.worker_boot_timeout
-        @trial = Process.detach(spawn_trial)
+        @trial = Trial.new(log: @log) { |err| spawn_trial(err) }
       rescue SystemCallError, ArgumentError => e # The latter where no temporary directory can be written to.
         give_up("could not be started: #{e.message}")
       end
@@ -49,23 +48,19 @@ module Oncilla
       # True once, when the trial has ended well.
       def passed?
         trial = @trial or return false
-        running = trial.alive?
+        running = trial.running?
         return false if running && Clock.now < @deadline
 
         cancel
-        return true if !running && trial.value&.exitstatus == ExecState::TRIAL_PASSED
+        return true if !running && trial.passed?
 
         overdue = "did not end within #{@settings.worker_boot_timeout}s (worker_boot_timeout)"
-        give_up(running ? overdue : ExitStatus.describe(trial.value))
+        give_up(running ? overdue : trial.fate, trial.output)
         false
       end
 
-      # Also ends whatever the trial's application has started.
       def cancel
-        @trial&.then { |trial| Process.kill("KILL", -trial.pid) }
-      rescue Errno::ESRCH, Errno::EPERM
-        nil
-      ensure
+        @trial&.kill
         @trial = nil
         FileUtils.rm_rf([@scratch].compact)
       end
@@ -73,6 +68,7 @@ module Oncilla
       # Runs the block in the next program's environment, and executes that program.
       # Returns only if a stop has been asked for in the meantime, with that event. Raises SystemCallError.
       def execute(inbox, workers:, &hooks)
+        @progress.stage("Booting the release")
         @command.in_next_environment(&hooks)
         @services.around_exec do
           without_traps do
@@ -101,11 +97,11 @@ module Oncilla
         launch(:exec, state)
       end
 
-      def spawn_trial
+      def spawn_trial(err)
         ForkLimit.check
         own_pidfile = ("--pid=#{@scratch = Dir.mktmpdir("oncilla")}/trial.pid" if @host_pidfile)
         state = @services.save(ExecState.new).for_trial
-        launch(:spawn, state, *[own_pidfile].compact, in: File::NULL, out: File::NULL, pgroup: true)
+        launch(:spawn, state, *[own_pidfile].compact, in: File::NULL, out: File::NULL, err:, pgroup: true)
       end
 
       def launch(how, exec_state, *arguments, **options)
@@ -115,9 +111,8 @@ module Oncilla
                             *words, *arguments, { unsetenv_others: true, chdir: @release }.merge(kept, options))
       end
 
-      def give_up(reason)
-        @notifier.resume
-        @log.error("Restart failed: the release does not boot. Its trial #{reason}. The old release keeps serving.")
+      def give_up(reason, output = nil)
+        @progress.fail("the release does not boot. Its trial #{reason}. The old release keeps serving.", output)
       end
     end
   end

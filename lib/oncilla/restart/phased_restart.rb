@@ -6,27 +6,26 @@ module Oncilla
     # so this moves the master to the new release, and back if that does not boot.
     # @api private
     class PhasedRestart
-      def initialize(directory:, certificates:, notifier:, plugins:, log:)
+      def initialize(directory:, certificates:, progress:, plugins:, log:)
         @directory = directory
         @certificates = certificates
-        @notifier = notifier
+        @progress = progress
         @plugins = plugins
         @log = log
         @former_release = nil
       end
 
       def start(supervisor)
+        @progress.start("Restarting the workers one by one")
         @former_release ||= current_release
         Dir.chdir(@directory)
         @certificates.load
-        @log.info("Restarting the workers one by one")
-        @notifier.reloading
         supervisor.restart
       rescue BootError => e
         @log.failure(e)
-        give_up
+        give_up(nil, e.message)
       rescue SystemCallError => e
-        @log.error("Restart failed: #{e.message}. The old release keeps serving.")
+        @progress.fail("#{e.message}. The old release keeps serving.")
       end
 
       # Replaces no worker. Those that start from now on load the release that the directory leads to.
@@ -40,9 +39,8 @@ module Oncilla
       def finish = @former_release = nil
 
       # A worker that has to be replaced later then loads the release that worked.
-      def give_up
-        @notifier.resume
-        @log.error("Restart failed: the release does not boot. The old workers keep serving.")
+      def give_up(report, output = nil)
+        @progress.fail(["the release does not boot", report, "The old workers keep serving."].compact.join(". "), output)
         @former_release&.then { |path| Dir.chdir(path) if File.directory?(path) }
         @plugins.resume
         @former_release = nil

@@ -29,6 +29,7 @@ module Oncilla
         @state = restarted ? :reloading : :starting
         @status = @thread = nil
         @warned = false
+        @release = ""
       end
 
       def start
@@ -49,6 +50,10 @@ module Oncilla
 
       # Ends a reload that failed, and after which the old release serves.
       def resume = (ready if @state == :reloading)
+
+      def describe_release(name, failed:)
+        @release = "#{". Release #{name}" unless name.empty?}#{". The last restart failed" if failed}"
+      end
 
       def stopping = enter(:stopping, "STOPPING=1")
 
@@ -91,7 +96,7 @@ module Oncilla
 
         busy, ceiling, queued = %i[busy ceiling queued].map { |key| workers.sum { |figures| figures.fetch(key) } }
         "#{stuck ? "Stuck" : "Serving"}: #{busy} of #{ceiling} threads busy, #{queued} waiting" \
-          "#{", #{workers.size} workers" if workers.size > 1}"
+          "#{", #{workers.size} workers" if workers.size > 1}#{@release}"
       end
 
       def tell(*lines)

@@ -2,6 +2,7 @@
 
 require_relative "../base/clock"
 require_relative "../timing"
+require_relative "gc_stats"
 require_relative "hooks"
 require_relative "other_pools"
 require_relative "pool_size"
@@ -27,6 +28,7 @@ module Oncilla
         @log = log
         @hooks = Hooks.new(settings, log:)
         @size = PoolSize.new(settings) { |min, max| resize(min, max) }
+        @gc_stats = GcStats.new(engine)
         @threads = {}
         @other_pool = nil
         @current_server = CurrentServer.new(@size, stats:, settings:)
@@ -61,6 +63,9 @@ module Oncilla
 
       # Waits for the idle threads to end, which they do once the core has halted.
       def await_idle = await(@threads.values - busy, EXIT_PATIENCE)
+
+      # The same for all of them. Returns whether they have.
+      def await_end = await(@threads.values, KILL_PATIENCE).none?(&:alive?)
 
       # The exit would kill them too, but until then each that computes would delay every system call by 100 ms.
       def kill_busy = await((busy - [Thread.current]).each(&:kill), KILL_PATIENCE)
@@ -109,6 +114,7 @@ module Oncilla
           follow_pools if follows_pools
           replenish
           @gateway.serve(exchange)
+          @gc_stats.update
         end
       end
 

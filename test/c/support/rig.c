@@ -43,6 +43,8 @@ onc_settings rig_settings(const onc_poller_backend *poller) {
       .log_buffer_limit = 1 << 20,
       .refusal_log_limit = 20,
       .stuck_after = ONC_NEVER,
+      .memory_limit = ONC_NO_LIMIT,
+      .trim_memory_after = ONC_NEVER,
       .queue_timeout = ONC_NEVER,
       .request_timeout = ONC_NEVER,
       .poller = poller};

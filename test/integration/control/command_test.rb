@@ -115,7 +115,7 @@ class ControlCommandTest < ServerTest
 
   def mistakes(folder)
     { %w[stpo] => "Did you mean `stop`?", [] => "expected one command", %w[--nope stop] => "invalid option: --nope",
-      %w[status] => "Give -S, -P or -p", %w[-p 0 status] => "not a process id", %w[refork] => "Use `phased-restart`",
+      %w[status] => "Give -S, -P or -p", %w[-p 0 status] => "not a process id",
       %W[-S #{folder}/none status] => "there is no #{folder}/none", %W[-S #{folder}/empty status] => "has no pid",
       %W[-P #{folder}/empty status] => "not a process id", %W[-S #{folder} status] => "is a directory",
       %W[-C unix://#{folder}/none status] => "nothing listens", %w[-C nonsense status] => "is not an address",

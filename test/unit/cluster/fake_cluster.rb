@@ -37,6 +37,8 @@ class FakeCluster
 
     def die = @status = Status.new(nil, 9)
 
+    def template = nil
+
     def wanted? = !ended? && signals.empty?
   end
 
@@ -54,7 +56,7 @@ class FakeCluster
                                                          log: Oncilla::Log.new(out: @output, err: @output), clock: self)
   end
 
-  def spawn(index)
+  def spawn(index, **)
     raise Errno::ENOMEM if refusing
 
     @indexes |= [index]

@@ -30,13 +30,6 @@ module Oncilla
         end
       end
 
-      # Puma's `fork_worker`. It turns on, and its count of requests has no use.
-      class ForkWorker < Type
-        def show(value) = value ? "on" : "off"
-
-        def parse(_requests = nil) = true # rubocop:disable Naming/PredicateMethod
-      end
-
       # One of a few names.
       class Choice < Type
         def initialize(*names)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../totals"
+require_relative "warmth"
 
 module Oncilla
   module Report
@@ -14,12 +15,13 @@ module Oncilla
         # The Tally of the newest request's setup.
         attr_reader :current
 
-        attr_reader :min_requests
+        attr_reader :min_requests, :warmth
 
         def initialize(reader, min_requests:)
           @reader = reader
           @min_requests = min_requests
           @tallies = {}
+          @warmth = Warmth.new
           @left_out = Hash.new(0)
           reader.each { |record| take(record) }
           @current = @tallies.values.max_by(&:newest) ||
@@ -47,6 +49,7 @@ module Oncilla
           kind = unusable_kind(record)
           return @left_out[kind] += 1 if kind
 
+          warmth.add(record)
           key = [[record.threads.to_i, 1].max, [record.workers.to_i, 1].max, record.admission?, record.gvl?]
           (@tallies[key] ||= Tally.new(Setup.new(*key))).add(record)
         end

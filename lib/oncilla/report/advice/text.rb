@@ -15,7 +15,7 @@ module Oncilla
 
         def to_s
           parts = [@evidence&.then { measurements(_1.current) }, @advice.law&.then { amdahl(_1) }, conclusion,
-                   @evidence&.notes&.map { Format.wrap(_1) }&.join("\n")]
+                   *@evidence&.then { warmth(_1.warmth) }, @evidence&.notes&.map { Format.wrap(_1) }&.join("\n")]
           "#{parts.compact.reject(&:empty?).join("\n\n")}\n"
         end
 
@@ -45,6 +45,25 @@ module Oncilla
         def conclusion
           [shortage, action, Format.wrap(@advice.verdict.reason)].compact.join("\n")
         end
+
+        def warmth(warmth)
+          line = warmth.config_line
+          paths = "These GET paths compute most. Check that replaying them changes nothing, and add `headers:` for " \
+                  "any that need a login. In config/oncilla.rb:"
+          [variables(warmth), (to_paste(paths, [line]) if line),
+           ("For `warm_up` paths, give a JSON access log, since the GVL log has none." unless warmth.paths?),
+           ("To compare: oncilla advise LOG --plan > plan.yml && oncilla bench plan.yml" if line || warmth.variables.any?)]
+        end
+
+        def variables(warmth)
+          given = warmth.variables
+          heaps = "Garbage collection took #{Format.percent(warmth.gc_share)} of the CPU time, and heaps that start " \
+                  "at their usual size need fewer collections after a deploy."
+          reasons = [(heaps if given.keys.any?(/HEAP/)), ("YJIT is off." if given.keys.any?(/YJIT/))].compact
+          to_paste("#{reasons.join(" ")} In the server's environment:", given.map { _1.join("=") }) if given.any?
+        end
+
+        def to_paste(text, lines) = [Format.wrap(text), "", *lines.map { |line| "  #{line}" }].join("\n")
 
         def shortage
           evidence = @evidence
