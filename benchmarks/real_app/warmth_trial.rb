@@ -33,6 +33,7 @@ module Bench
       def serve(name, config = nil, &)
         lines = name == "pitchfork" ? [config] : [THREADED, config, (@flags.oncilla_config if name == "oncilla")]
         options = @forum.server_options(checkout: ROOT, pool: 5)
+        options[:env]["RUBY_YJIT_ENABLE"] = nil # Rails turns it on after its boot, and so compiles less.
         (name == "pitchfork" ? Pitchfork : Server).run(name, **options, config: lines.join("\n"), workers: @flags.workers, &)
       end
 
@@ -53,7 +54,7 @@ module Bench
         counts = @flags.refork_after
         reforked = serve("oncilla", "refork_after #{counts}") { megabytes_after_load(_1) }
         puma = serve("puma") { megabytes_after_load(_1) }
-        pitchfork = serve("pitchfork", "refork_after [#{counts}, false]\nafter_mold_fork { Process.warmup }") do |server|
+        pitchfork = serve("pitchfork", "refork_after [#{counts}, false]\nafter_mold_fork { |_, _| Process.warmup }") do |server|
           megabytes_after_load(server)
         end
         add(report, "PSS with no setting beside Puma's, MB", plain, puma, 0.95)

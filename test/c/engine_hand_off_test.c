@@ -56,6 +56,7 @@ static void start_second(cluster *both) {
   rig_join(&both->second, &settings, identify, &both->shared);
 }
 
+/* Before the second starts, or the request could move there while the first's thread is starting. */
 static void occupy_first(cluster *both) {
   both->occupier = rig_connect(&both->first);
   rig_send(both->occupier, ONC_LITERAL("GET /hold HTTP/1.1\r\nHost: a\r\n\r\n"));
@@ -86,8 +87,8 @@ static onc_settings defaults(void) { return rig_settings(rig_poller()); }
 TEST(a_waiting_request_moves_with_its_body_and_the_requests_behind_it) {
   cluster both;
   start_first(&both, defaults());
-  start_second(&both);
   occupy_first(&both);
+  start_second(&both);
   int fd = rig_connect(&both.first);
   rig_send(fd, ONC_LITERAL("POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n"
                            "2\r\nab\r\n3\r\ncde\r\n0\r\n\r\n" GET));

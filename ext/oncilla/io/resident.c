@@ -36,14 +36,14 @@ uint64_t onc_resident_size(void) {
 #ifdef __GLIBC__
 #include <malloc.h>
 
-void onc_resident_limit_arenas(void) {
+void onc_resident_limit_arenas(int most) {
   const char *tunables = getenv("GLIBC_TUNABLES");
-  if (!getenv("MALLOC_ARENA_MAX") && !(tunables && strstr(tunables, "arena_max"))) mallopt(M_ARENA_MAX, 2);
+  if (!getenv("MALLOC_ARENA_MAX") && !(tunables && strstr(tunables, "arena_max"))) mallopt(M_ARENA_MAX, most);
 }
 
 void onc_resident_trim(void) { malloc_trim(0); }
 #else
-void onc_resident_limit_arenas(void) {}
+void onc_resident_limit_arenas(int most) { (void)most; }
 
 void onc_resident_trim(void) {}
 #endif

@@ -8,7 +8,7 @@
 uint64_t onc_resident_size(void);
 /* Keeps glibc from giving each thread an arena of its own, unless the environment says how many it should
  * have. Threads that take turns on the GVL gain nothing from more, and each keeps what it has freed. */
-void onc_resident_limit_arenas(void);
+void onc_resident_limit_arenas(int most);
 /* Gives the allocator's free pages back to the system, where it would not by itself. Takes milliseconds. */
 void onc_resident_trim(void);
 

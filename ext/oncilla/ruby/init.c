@@ -17,6 +17,12 @@ static VALUE adopt_orphans(VALUE self, VALUE on) {
   return onc_subreaper_set(RTEST(on)) ? Qtrue : Qfalse;
 }
 
+static VALUE limit_arenas(VALUE self, VALUE most) {
+  (void)self;
+  onc_resident_limit_arenas(NUM2INT(most));
+  return Qnil;
+}
+
 static VALUE trim_memory(VALUE self) {
   (void)self;
   onc_resident_trim();
@@ -28,8 +34,8 @@ void Init_oncilla(void) {
   rb_define_singleton_method(native, "room_for_threads?", room_for_threads, 1);
   rb_define_singleton_method(native, "adopt_orphans", adopt_orphans, 1);
   rb_define_singleton_method(native, "trim_memory", trim_memory, 0);
+  rb_define_singleton_method(native, "limit_arenas", limit_arenas, 1);
   onc_rb_prepare_env();
-  onc_resident_limit_arenas();
   onc_rb_define_shared_state(native);
   onc_rb_define_engine(native);
   onc_rb_define_app_thread(native);

@@ -59,7 +59,9 @@ module Oncilla
 
         def preamble(port) = [%(listen "#{HOST}:#{port}")]
 
-        def arguments(plan, _setup, _port, config) = ["-c", config, "-E", plan.environment, "-N", plan.rackup]
+        def arguments(plan, _setup, _port, config)
+["-c", config, "-E", plan.environment, *("-N" if name == "unicorn"), plan.rackup]
+end
       end
 
       # It takes flags alone.

@@ -55,6 +55,9 @@ module Oncilla
         default?(:refork_after) ? mold_worker || fork_worker : (refork_after if refork_after.any?)
       end
 
+      # @api private
+      def templates? = cluster? && (warm_up.any? || !refork_thresholds.nil?)
+
       # A new Hash of the settings under Puma's keys, with whatever else the files have put in `@options`.
       # @api private
       def puma_options

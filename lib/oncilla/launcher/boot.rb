@@ -78,6 +78,7 @@ module Oncilla
       private
 
       def prepare_process
+        Native.limit_arenas(@settings.templates? ? 1 : 2) # Each worker would copy much of a template's second one.
         @state.descriptors.each { |number| IO.for_fd(number, autoclose: false).close_on_exec = true }
         # Lines that an application prints must reach a pipe or a file when they are written.
         $stdout.sync = $stderr.sync = true if @settings.sync_output
@@ -93,7 +94,7 @@ module Oncilla
         [
           @signals = Signals.new(@launcher.inbox, signals, optional: @log_files.any? ? [] : ["HUP"]),
           @orphans = Orphans.new(inherited_pids: @state.inherited_pids, worker_pids: @state.workers.map(&:pid),
- adopt: @settings.cluster? && (@settings.warm_up.any? || !@settings.refork_thresholds.nil?)),
+ adopt: @settings.templates?),
           @scoreboard = Scoreboard.new(@state),
           @metrics_listeners = listeners(:metrics, [@settings.metrics || nil].compact),
           @top_sockets = Control::TopSockets.new(@settings, shared_state:, log: @log),
