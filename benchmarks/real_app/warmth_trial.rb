@@ -34,7 +34,8 @@ module Bench
         lines = name == "pitchfork" ? [config] : [THREADED, config, (@flags.oncilla_config if name == "oncilla")]
         options = @forum.server_options(checkout: ROOT, pool: 5)
         options[:env]["RUBY_YJIT_ENABLE"] = nil # Rails turns it on after its boot, and so compiles less.
-        (name == "pitchfork" ? Pitchfork : Server).run(name, **options, config: lines.join("\n"), workers: @flags.workers, &)
+        (name == "pitchfork" ? Pitchfork : Server).run(name,
+                                                       **options, config: lines.join("\n"), workers: @flags.workers, &)
       end
 
       def play(server, schedule, clients:)
@@ -52,21 +53,27 @@ module Bench
 
       def add_memory(report, plain)
         counts = @flags.refork_after
-        reforked = serve("oncilla", "refork_after #{counts}") { megabytes_after_load(_1) }
+        preloaded, reforked = [true, false].map do |preload|
+          serve("oncilla", "refork_after #{counts}\npreload_app! #{preload}") { megabytes_after_load(_1) }
+        end
         puma = serve("puma") { megabytes_after_load(_1) }
-        pitchfork = serve("pitchfork", "refork_after [#{counts}, false]\nafter_mold_fork { |_, _| Process.warmup }") do |server|
+        pitchfork = serve("pitchfork",
+                          "refork_after [#{counts}, false]\nafter_mold_fork { |_, _| Process.warmup }") do |server|
           megabytes_after_load(server)
         end
         add(report, "PSS with no setting beside Puma's, MB", plain, puma, 0.95)
-        add(report, "PSS with refork_after beside Puma's, MB", reforked, puma, 0.67)
-        add(report, "PSS with refork_after beside Pitchfork's, MB", reforked, pitchfork, 1)
+        { "preloaded" => preloaded, "not preloaded" => reforked }.each do |label, own|
+          add(report, "PSS with refork_after, #{label}, beside Puma's, MB", own, puma, 0.67)
+          add(report, "PSS with refork_after, #{label}, beside Pitchfork's, MB", own, pitchfork, 1)
+        end
       end
 
       def add_first_requests(report, warm)
         { "without warm_up" => [nil, nil], "with warm_up" => [warm_up, 1.2] }.each do |label, (config, bound)|
           serve("oncilla", config) do |fresh|
             warn fresh.log.lines.grep(/warm(ed |_)up/)
-            add(report, "First #{@flags.first} requests #{label} beside a warm server's, mean ms", *means(fresh, warm), bound)
+            add(report, "First #{@flags.first} requests #{label} beside a warm server's, mean ms", *means(fresh, warm),
+                bound)
           end
         end
       end

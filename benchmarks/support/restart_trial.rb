@@ -53,7 +53,8 @@ module Bench
       @signals.each.with_index(1) do |signal, number|
         started = Bench.now
         @server.restart(signal)
-        warn "#{@server.name}: restart #{number} of #{@signals.size}, by #{signal}, took #{(Bench.now - started).round(1)} s"
+        seconds = (Bench.now - started).round(1)
+        warn "#{@server.name}: restart #{number} of #{@signals.size}, by #{signal}, took #{seconds} s"
         sleep @pause
       end
     end

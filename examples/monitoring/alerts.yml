@@ -50,3 +50,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Workers are being replaced again and again, for: {{ $labels.cause }}."
+
+      - alert: OncillaRestartFailed
+        expr: oncilla_last_restart_failed == 1
+        labels: { severity: warning }
+        annotations:
+          summary: The last restart failed, and the old release still serves.

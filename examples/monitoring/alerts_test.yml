@@ -84,3 +84,14 @@ tests:
         exp_alerts:
           - exp_labels: { instance: ill, severity: warning, cause: memory }
             exp_annotations: { summary: "Workers are being replaced again and again, for: memory." }
+
+  - interval: 1m
+    input_series:
+      - { series: 'oncilla_last_restart_failed{instance="well"}', values: 1 0x19 }
+      - { series: 'oncilla_last_restart_failed{instance="ill"}', values: 0 1x19 }
+    alert_rule_test:
+      - alertname: OncillaRestartFailed
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { instance: ill, severity: warning }
+            exp_annotations: { summary: "The last restart failed, and the old release still serves." }

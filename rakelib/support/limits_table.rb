@@ -8,7 +8,7 @@ module LimitsTable
   QUANTITIES = %w[COUNT SIZE TIME].freeze
   NOT_LIMITS = %i[min_threads thread_idle_timeout forced_admission_after long_request_after step_aside_limit
                   long_request_turn replacement_pause replacement_pause_limit worker_backoff_limit
-                  worker_check_interval workers shutdown_delay idle_timeout].freeze
+                  worker_check_interval workers shutdown_delay idle_timeout trim_memory_after warm_up_rounds].freeze
 
   # The page with its table brought up to date.
   def self.update(page) = page.sub(PLACE) { markdown }

@@ -92,7 +92,8 @@ module SettingsPage
   # For the types whose placeholder does not say enough.
   VALUES = {
     Types::Address => "URL", Types::Callable => "Block", Types::KeyedHook => "Block",
-    Types::Thresholds => "Counts, or off", Types::Replays => "Paths or URLs, or off", Types::HttpMethods => "Methods, or `any`",
+    Types::Thresholds => "Counts, or off",
+    Types::Replays => "Paths or URLs, or off", Types::HttpMethods => "Methods, or `any`",
     Types::RemoteAddress => "`socket`, `localhost`, `header:NAME` or an address",
     Types::RequestPaths => "Paths, or off", Types::Share => "Share, 0.0001% to 100%",
     Types::Writer => "Object with `write`"

@@ -55,3 +55,20 @@ TEST(metrics_have_one_series_for_a_worker_and_its_successor) {
   pthread_join(predecessor, NULL);
   onc_shared_state_destroy(&shared);
 }
+
+TEST(a_shared_text_is_cut_between_characters_and_quoted) {
+  static onc_shared_text text;
+  onc_buffer in = {0}, out = {0};
+  ONC_APPEND(&in, "a");
+  while (in.len <= ONC_TEXT_ROOM) ONC_APPEND(&in, "\xC3\xA9");
+  onc_shared_text_write(&text, onc_buffer_slice(&in));
+  onc_shared_text_read(&text, &out);
+  CHECK_EQ(out.len, ONC_TEXT_ROOM - 1);
+
+  onc_buffer_clear(&out);
+  onc_shared_text_write(&text, ONC_LITERAL("\"\\\n"));
+  onc_shared_text_quote(&text, &out);
+  CHECK_BYTES(onc_buffer_slice(&out), "\"\\\"\\\\\\n\"");
+  onc_buffer_destroy(&in);
+  onc_buffer_destroy(&out);
+}

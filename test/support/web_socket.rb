@@ -7,8 +7,9 @@ class WebSocket
   def initialize(client, path)
     @client = client
     @received = "".b
-    client.send_request("GET", path, headers: { "Connection" => "Upgrade", "Upgrade" => "websocket",
-                                                "Sec-WebSocket-Version" => 13, "Sec-WebSocket-Key" => ["a" * 16].pack("m0") })
+    headers = { "Connection" => "Upgrade", "Upgrade" => "websocket", "Sec-WebSocket-Version" => 13,
+                "Sec-WebSocket-Key" => ["a" * 16].pack("m0") }
+    client.send_request("GET", path, headers:)
     await("welcome")
   end
 
@@ -23,7 +24,8 @@ class WebSocket
   def await(text)
     deadline = Deadline.new
     until @received.include?(text)
-      @client.socket.wait_readable(deadline.remaining) or raise Minitest::Assertion, "no #{text} in #{@received.inspect}"
+      @client.socket.wait_readable(deadline.remaining) or raise Minitest::Assertion,
+                                                                "no #{text} in #{@received.inspect}"
       @received << @client.socket.readpartial(4096)
     end
     self

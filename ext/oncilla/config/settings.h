@@ -22,8 +22,8 @@
   X(count, stream_buffer_limit)       \
   X(count, stream_read_ahead)         \
   X(duration, stream_heartbeat)       \
-  X(count, memory_limit) \
-  X(duration, trim_memory_after) \
+  X(count, memory_limit)              \
+  X(duration, trim_memory_after)      \
   X(count, workers)                   \
   X(count, gvl_log_limit)             \
   X(share, gvl_log_sample)            \

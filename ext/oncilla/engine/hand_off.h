@@ -29,7 +29,8 @@ bool onc_hand_off_pending(onc_hand_off *hand_off);
 /* For the master, before it closes a worker's own listener: turns new clients away, and passes on those that
  * wait. False if some may still be waiting, for lack of room or descriptors. */
 bool onc_hand_off_backlog(const onc_shared_state *shared, int listener, bool secure);
-/* Any process. Makes `fd` a connection from loopback to whichever worker takes it. The caller still owns `fd`. */
+/* Any process. Makes `fd` a connection from loopback to whichever worker takes it. The caller still owns
+ * `fd`. */
 bool onc_hand_off_local(const onc_shared_state *shared, int fd);
 /* Sends away a request that is in no queue, and so releases it. False if it has to stay. */
 bool onc_hand_off_pass(onc_hand_off *hand_off, onc_exchange *exchange);

@@ -21,7 +21,7 @@ typedef struct {
   onc_time now;
   uint64_t requests; /* That have ended. */
   uint32_t threads;
-  bool free;      /* No request has or wants the GVL. */
+  bool free;         /* No request has or wants the GVL. */
   bool passed_limit; /* memory_limit, since the last sample. */
 } onc_trimming_sample;
 

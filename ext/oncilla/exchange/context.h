@@ -55,8 +55,8 @@ bool onc_context_log_to(onc_context *context, int fd);
 /* Before the start. Writes the GVL log to files in this folder. */
 bool onc_context_log_gvl_to(onc_context *context, const char *folder);
 void onc_context_flush_logs(onc_context *context);
-/* Ends the logs' threads and closes what is left, as the last release would. Only once the I/O thread and the app
- * threads have ended, though the app may still hold an exchange. */
+/* Ends the logs' threads and closes what is left, as the last release would. Only once the I/O thread and the
+ * app threads have ended, though the app may still hold an exchange. */
 void onc_context_close(onc_context *context);
 
 /* In the child of every fork. */

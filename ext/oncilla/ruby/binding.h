@@ -16,7 +16,7 @@ void onc_rb_define_tls(VALUE native);
 void onc_rb_define_exchange(VALUE native);
 void onc_rb_prepare_env(void);
 /* Adds to SharedState. */
-void onc_rb_define_restarts(VALUE class);
+void onc_rb_define_restarts(VALUE native);
 
 /* Starts watching the GVL, and turns off in the settings what this Ruby cannot do. */
 void onc_rb_hook_gvl(onc_settings *settings);

@@ -37,6 +37,7 @@ void Init_oncilla(void) {
   rb_define_singleton_method(native, "limit_arenas", limit_arenas, 1);
   onc_rb_prepare_env();
   onc_rb_define_shared_state(native);
+  onc_rb_define_restarts(native);
   onc_rb_define_engine(native);
   onc_rb_define_app_thread(native);
   onc_rb_define_helper(native);

@@ -52,7 +52,8 @@ static VALUE restart_json(VALUE self) {
   return take_string(&line);
 }
 
-void onc_rb_define_restarts(VALUE class) {
+void onc_rb_define_restarts(VALUE native) {
+  VALUE class = rb_const_get(native, rb_intern("SharedState"));
   rb_define_method(class, "write_text", write_text, 2);
   rb_define_method(class, "read_text", read_text, 1);
   rb_define_method(class, "enter_restart_state", enter_state, 1);

@@ -235,5 +235,4 @@ void onc_rb_define_shared_state(VALUE native) {
   rb_define_method(class, "withdraw_readiness", shared_withdraw_readiness, 0);
   rb_define_method(class, "stop", shared_stop, 0);
   rb_define_method(class, "stopping?", shared_stopping, 0);
-  onc_rb_define_restarts(class);
 }

@@ -40,7 +40,7 @@ module Oncilla
       def ends_within?(seconds) = !@waiter.join(seconds).nil?
 
       # How it ended, and what its output says of that.
-      def fate = "#{alive? ? "is running" : ExitStatus.describe(@waiter.value)}. Its output ends:\n#{tail}"
+      def fate = "#{alive? ? "is running" : ExitStatus.describe(@waiter.value)}. Its output says:\n#{tail}"
 
       def processes = ProcessTree.new(pid)
 

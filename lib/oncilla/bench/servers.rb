@@ -60,8 +60,8 @@ module Oncilla
         def preamble(port) = [%(listen "#{HOST}:#{port}")]
 
         def arguments(plan, _setup, _port, config)
-["-c", config, "-E", plan.environment, *("-N" if name == "unicorn"), plan.rackup]
-end
+          ["-c", config, "-E", plan.environment, ("-N" if name == "unicorn"), plan.rackup].compact
+        end
       end
 
       # It takes flags alone.

@@ -63,10 +63,16 @@ module Oncilla
 
       def prepare_wait
         url = @target.url
-        status = url ? RestartStatus::OverControlApp.new(client(url)) : RestartStatus::OverTopSocket.new(@target.pid, @env)
+        status = if url
+                   RestartStatus::OverControlApp.new(client(url))
+                 else
+                   RestartStatus::OverTopSocket.new(@target.pid,
+                                                    @env)
+                 end
         RestartWait.new(status, timeout: @arguments.timeout) { |stage| say(stage) }.tap(&:prepare)
       rescue RestartStatus::Unavailable => e
-        Log.new(out: @out, err: @err).warn("Cannot wait for the server, since #{e.message}. See its log for the outcome.")
+        Log.new(out: @out,
+                err: @err).warn("Cannot wait for the server, since #{e.message}. See its log for the outcome.")
         nil
       end
 
@@ -89,15 +95,17 @@ module Oncilla
           raise Error, "`#{command}` needs the control app. Add `activate_control_app` to the server's config, " \
                        "and give its state file with -S or its address with -C."
         end
-        if SUSPENDING.include?(name) && @target.untrapped?(name)
-          raise Error, "`#{command}` needs a server with workers, and would suspend this one. Set `workers` first."
-        end
-
-        raise Error, "`refork` needs a server with workers and `refork_after`." if name == "URG" && @target.untrapped?(name)
-
+        refuse_untrapped(command, name)
         Process.kill(name, @target.pid)
       rescue Errno::ESRCH
         raise Control::Client::Absent, "Oncilla is not running: it has just ended."
+      end
+
+      def refuse_untrapped(command, name)
+        return unless [*SUSPENDING, "URG"].include?(name) && @target.untrapped?(name)
+        raise Error, "`#{command}` needs a server with workers and `refork_after`." if name == "URG"
+
+        raise Error, "`#{command}` needs a server with workers, and would suspend this one. Set `workers` first."
       end
 
       # A restart runs the program and the arguments that the server started with, so these become `oncilla`'s.

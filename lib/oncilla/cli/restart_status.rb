@@ -31,7 +31,7 @@ module Oncilla
 
       # Through the socket that `oncilla top` reads.
       class OverTopSocket
-        PATIENCE = 1
+        PATIENCE = 1.0
 
         def initialize(pid, env)
           @pid = pid
@@ -56,7 +56,8 @@ module Oncilla
 
         def entries
           own = @client.entries.select { |entry| entry.pid == @pid && entry.role == "server" }
-          (@found ||= own.any?) ? own : raise(Error, "it has no control app, and no socket in #{@path}")
+          @found ||= own.any?
+          @found ? own : raise(Error, "it has no control app, and no socket in #{@path}")
         rescue Error => e
           raise Unavailable, e.message.delete_suffix(".")
         end

@@ -109,7 +109,7 @@ module Oncilla
       # The innermost frame outside Ruby's library, and that of the app if it is another.
       def place(frames)
         outside = frames.to_a.reject { |frame| frame.path.to_s.start_with?(LIBRARY, "<internal:") }
-        own = outside.find { |frame| frame.path.to_s.start_with?("#{Dir.pwd}/") && !frame.path.include?("/gems/") }
+        own = outside.find { |frame| frame.path.to_s.b.match?(%r{\A#{Regexp.escape(Dir.pwd.b)}/(?!.*/gems/)}n) }
         [outside.first, own].compact.map { |frame| "#{frame.path}:#{frame.lineno}" }.uniq.join(" from ") if outside.any?
       end
     end

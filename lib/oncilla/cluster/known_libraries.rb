@@ -8,26 +8,24 @@ module Oncilla
       class << self
         # Repeat it until nothing is left, since one library's shutdown may use another.
         def release
-          release_action_cable if loaded?(:ActionCable, :Server)
-          ::ActiveRecord::Base.connection_handler.clear_all_connections!(:all) if loaded?(:ActiveRecord, :Base)
-          ::Sequel::DATABASES.each(&:disconnect) if loaded?(:Sequel, :DATABASES)
-          ObjectSpace.each_object(::RedisClient, &:close) if loaded?(:RedisClient, :Config)
+          release_action_cable(loaded(:ActionCable)&.instance_variable_get(:@server))
+          loaded(:ActiveRecord, :Base)&.then { |base| base.connection_handler.clear_all_connections!(:all) }
+          loaded(:Sequel, :DATABASES)&.each(&:disconnect)
+          loaded(:RedisClient)&.then { |client| ObjectSpace.each_object(client).to_a.each(&:close) }
         end
 
         private
 
-        def loaded?(*names)
-          names.reduce(Object) do |scope, name|
-            return false if !scope.const_defined?(name, false) || scope.autoload?(name)
-
-            scope.const_get(name, false)
+        def loaded(*names)
+          scope = Object #: untyped
+          names.each do |name|
+            scope = (scope.const_get(name) if scope&.const_defined?(name, false) && !scope.autoload?(name))
           end
-          true
+          scope
         end
 
         # Its `restart` keeps the event loop and the heartbeat, and a fork would have them without their threads.
-        def release_action_cable
-          server = ::ActionCable.instance_variable_get(:@server)
+        def release_action_cable(server)
           return unless server&.connections&.empty?
 
           server.restart

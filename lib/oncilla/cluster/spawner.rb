@@ -94,7 +94,7 @@ module Oncilla
         handle = start(assignment) do |channel, theirs|
           template.fork(assignment, channel, theirs, @listeners.sockets_for(assignment.index))
         end
-        handle&.tap { handle.template = template }
+        handle&.tap { |forked| forked.template = template }
       end
 
       def fork_worker(assignment)
@@ -109,6 +109,9 @@ module Oncilla
 
       # The block gets both ends of a channel, and gives the pid or nil.
       def start(assignment)
+        # @type var channel: untyped
+        # @type var theirs: untyped
+        # @type var pid: Integer?
         earlier_requests = requests_on(assignment.slot)
         channel, theirs = Channel.pair if @templates
         pid = yield(channel, theirs) or return

@@ -36,7 +36,8 @@ module Oncilla
 
       # Returns the pid of the worker at the other end of the channel, or nil if the template has failed.
       def fork(assignment, channel, theirs, sockets)
-        handle.channel.write("fork", assignment.index, assignment.slot, assignment.check, sockets: [theirs.to_io, *sockets])
+        handle.channel.write("fork", assignment.index, assignment.slot, assignment.check,
+                             sockets: [theirs.to_io, *sockets])
         theirs.close
         case channel.read(timeout: @settings.template_timeout)
         in [pid] then ChildHooks.report(Integer(pid)).tap { channel.write("go") }

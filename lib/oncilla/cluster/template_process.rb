@@ -75,7 +75,7 @@ module Oncilla
       end
 
       def refuse(findings, remedy = nil) # rubocop:disable Naming/PredicateMethod
-        @log.warn("Pid #{Process.pid} cannot be the template, since it has these:", [*findings, *remedy])
+        @log.warn("Pid #{Process.pid} cannot be the template, since it has these:", [*findings, remedy].compact)
         @channel.write("refused")
         false
       end
@@ -98,7 +98,9 @@ module Oncilla
 
       # A thread that may stay can have opened something since the last time.
       def fork_worker(assignment, channel, sockets)
-        return unless @audit.apart_from([channel.to_io, *sockets]) { fork_safe?(within: @settings.template_timeout / 2.0) }
+        return unless @audit.apart_from([channel.to_io, *sockets]) do
+          fork_safe?(within: @settings.template_timeout / 2.0)
+        end
 
         fork_orphan do
           become_worker(assignment.index, channel, sockets)

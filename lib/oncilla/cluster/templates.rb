@@ -29,7 +29,7 @@ module Oncilla
       end
 
       def discard
-        @candidate&.handle&.channel&.close
+        @candidate&.then { |worker| worker.handle.channel.close }
         @candidate = @warming = nil
         @wants_warm_up = @promoted = @requested = false
         @all.each(&:dismiss)
@@ -59,7 +59,7 @@ module Oncilla
 
         @candidate = nil # Its successor has failed to boot.
         busiest = workers.select { |worker| suits?(worker.handle) }.max_by { |worker| worker.handle.requests }
-        return unless busiest && (@requested || busiest.handle.requests >= @thresholds.fetch(0))
+        return unless busiest && due?(busiest.handle)
 
         @requested ? @requested = false : @thresholds.shift
         nominate(busiest)
@@ -83,7 +83,7 @@ module Oncilla
       end
 
       # Returns whether the workers should now be replaced.
-      def observe
+      def observe # rubocop:disable Naming/PredicateMethod
         fresh = @all.select(&:observe).last
         ended, @all = @all.partition { |template| template.phase == :leaving && template.handle.ended? }
         ended.each { |template| @spawner.reap(template.handle) }
@@ -100,6 +100,8 @@ module Oncilla
 
       # A worker of the former program has no channel.
       def suits?(handle) = !handle.channel.nil? && handle.overdue.zero?
+
+      def due?(handle) = @requested || handle.requests >= @thresholds.fetch(0)
 
       def nominate(worker)
         unless @spawner.room_for?(worker.handle.memory)

@@ -113,7 +113,7 @@ module Oncilla
       end
 
       def become_template
-        @master_watch.kill.join
+        @master_watch.kill&.join
         @listeners.close
         @log_files.detach
         @server = nil

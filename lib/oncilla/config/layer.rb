@@ -31,7 +31,10 @@ module Oncilla
       # Takes the arguments of the option with this name. Raises ConfigError if they are wrong.
       def set(name, *arguments, source:)
         option = OPTIONS.fetch(name)
-        arguments.concat(set_keywords(option, arguments.pop, source)) if option.keywords.any? && arguments.last.is_a?(Hash)
+        if option.keywords.any? && arguments.last.is_a?(Hash)
+          arguments.concat(set_keywords(option, arguments.pop,
+                                        source))
+        end
         option.read(arguments).each do |setting, value|
           (@entries[setting] ||= []) << Entry.new(value, -source, @kind)
         end

@@ -16,7 +16,7 @@ module Oncilla
       # short::          a one-letter flag
       # aliases::        more names for the DSL method
       # puma_variables:: the first of these that is set counts, below the config files
-      # keywords::       those that the DSL method takes, each with the option that it sets, or nil to leave it to the type
+      # keywords::       those that the DSL method takes, each with the option that it sets, or nil for the type's own
       # note::           more for the reference page; it must describe a default that is a lambda
       def initialize(name, type, summary, setting: name, default: nil, repeat: :last, short: nil, aliases: [],
                      puma_variables: [], keywords: {}, note: nil)

@@ -152,7 +152,7 @@ module Oncilla
              default: 10
       option :memory_limit, Types::Optional.new(Types::Size.new(min: 1 << 20)),
              "Resident size at which a worker is replaced"
-      option :trim_memory_after, Types::Optional.new(timeout), "Time without requests after which free memory is returned",
+      option :trim_memory_after, Types::Optional.new(timeout), "Idle time after which free memory is returned",
              default: 5, note: "With glibc's `malloc`"
       option :replacement_pause, timeout, "Pause after a replacement for a timeout or for memory",
              default: 5, note: "It doubles while replacements repeat"
@@ -250,7 +250,7 @@ module Oncilla
              note: "With 0, only URG reforks. The flag is `-f` or `--fork-worker`"
       option :mold_worker, puma_thresholds, "As `refork_after`, with 1000 by default",
              note: "The flag is `--mold-worker`"
-      option :fork_safe, Types::Text.new("TEXT"), "Lets a template keep a thread or descriptor whose description has this",
+      option :fork_safe, Types::Text.new("TEXT"), "Part of the log line of a thread or socket that forks may ignore",
              repeat: :all, note: "May be repeated"
       option :template_timeout, timeout, "Time a template may take to end its threads, to fork, or to exit", default: 5
 

@@ -94,7 +94,7 @@ module Oncilla
         [
           @signals = Signals.new(@launcher.inbox, signals, optional: @log_files.any? ? [] : ["HUP"]),
           @orphans = Orphans.new(inherited_pids: @state.inherited_pids, worker_pids: @state.workers.map(&:pid),
- adopt: @settings.templates?),
+                                 adopt: @settings.templates?),
           @scoreboard = Scoreboard.new(@state),
           @metrics_listeners = listeners(:metrics, [@settings.metrics || nil].compact),
           @top_sockets = Control::TopSockets.new(@settings, shared_state:, log: @log),
@@ -191,7 +191,7 @@ module Oncilla
       def runner(failed:)
         hooks = Worker::Hooks.new(@settings, log: @log)
         spawner = Cluster::Spawner.new(worker, shared_state:, listeners: @listeners, pidfiles: @pidfiles, hooks:,
- templates: @orphans.adopts?)
+                                               templates: @orphans.adopts?)
         banner = Banner.new(@settings, @listeners.urls, metrics: @metrics_listeners.urls, control: @control.url)
         common = { state: @state, services: @services, shared_state:, spawner:, hot_restart:, hooks:, banner:,
                    plugins: @plugins, notifier: @notifier, log_files: @log_files, orphans: @orphans, progress: @progress }

@@ -71,7 +71,8 @@ module Oncilla
       def yjit = (@fields[:yjit] if [true, false].include?(@fields[:yjit]))
 
       def heap_slots
-        Array.try_convert(@fields[:heap_slots])&.then { |slots| slots if slots.all? { _1.is_a?(Integer) && amount?(_1) } }
+        slots = Array.try_convert(@fields[:heap_slots])
+        slots if slots&.all? { |count| count.is_a?(Integer) && amount?(count) }
       end
 
       def request_method = @fields[:method]

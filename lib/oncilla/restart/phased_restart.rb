@@ -40,7 +40,8 @@ module Oncilla
 
       # A worker that has to be replaced later then loads the release that worked.
       def give_up(report, output = nil)
-        @progress.fail(["the release does not boot", report, "The old workers keep serving."].compact.join(". "), output)
+        @progress.fail(["the release does not boot", report, "The old workers keep serving."].compact.join(". "),
+                       output)
         @former_release&.then { |path| Dir.chdir(path) if File.directory?(path) }
         @plugins.resume
         @former_release = nil

@@ -15,6 +15,7 @@ module Oncilla
 
       # The block spawns the process, in a group of its own, with the stream that it is given as stderr.
       def initialize(log:)
+        # @type var writer: untyped
         @log = log
         @output = "".b
         @reader, writer = IO.pipe

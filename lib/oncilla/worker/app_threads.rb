@@ -64,8 +64,8 @@ module Oncilla
       # Waits for the idle threads to end, which they do once the core has halted.
       def await_idle = await(@threads.values - busy, EXIT_PATIENCE)
 
-      # The same for all of them. Returns whether they have.
-      def await_end = await(@threads.values, KILL_PATIENCE).none?(&:alive?)
+      # Whether all have ended, after a moment for those that are about to.
+      def ended? = @threads.values.tap { |all| await(all, KILL_PATIENCE) }.none?(&:alive?)
 
       # The exit would kill them too, but until then each that computes would delay every system call by 100 ms.
       def kill_busy = await((busy - [Thread.current]).each(&:kill), KILL_PATIENCE)

@@ -20,6 +20,8 @@ module Oncilla
 
       # Returns the status once the response has ended, 0 if it broke off before one, and nil after the timeout.
       def get(target, headers = {}, timeout:)
+        # @type var socket: untyped
+        # @type var theirs: untyped
         socket, theirs = UNIXSocket.pair
         @shared_state.pass_connection(theirs.fileno)
         theirs.close
@@ -45,7 +47,7 @@ module Oncilla
 
       def rails_host
         application = ::Rails.application if defined?(::Rails.application)
-        Array(application&.config&.hosts).grep(String).first&.slice(/\w[\w.:-]*/)
+        Array(application&.config&.hosts).grep(String).first.to_s[/\w[\w.:-]*/]
       end
 
       def read_status(socket, deadline)
@@ -56,7 +58,7 @@ module Oncilla
           start << piece if start.bytesize < PIECE
         end
       rescue EOFError
-        start[%r{^HTTP/1\.1 ([2-9]\d\d) }n, 1].to_i # After any early hints.
+        start.to_s[%r{^HTTP/1\.1 ([2-9]\d\d) }n, 1].to_i # After any early hints.
       end
     end
   end

@@ -18,6 +18,8 @@ module Oncilla
 
       # Yields a client. Requests that still run at the deadline are cut off.
       def self.open(app, settings:, log:, deadline:)
+        # @type var shared_state: untyped
+        # @type var server: untyped
         shared_state = ForkGuard.add(Native::SharedState.create)
         own = OVERRIDES.reduce(settings) { |so_far, (name, value)| so_far.with(name, value) }
         server = Server.new(app, listeners: [], settings: own, log:, shared_state:).start

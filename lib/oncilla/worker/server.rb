@@ -107,7 +107,7 @@ module Oncilla
       end
 
       # After the halt, in a process that lives on. Leaves no thread or descriptor of the core.
-      def release = (@engine.close if @threads.await_end)
+      def release = (@engine.close if @threads.ended?)
 
       # All that a forked process has to do, since the engine closes its own descriptors in every fork.
       def close = ForkGuard.delete(@own_state)&.close

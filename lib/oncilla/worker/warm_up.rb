@@ -22,7 +22,9 @@ module Oncilla
         started = Clock.now
         @deadline = started + @settings.warm_up_budget
         @requests = @settings.warm_up.uniq
-        rounds = PrivateServer.open(app, settings: @settings, log: @log, deadline: @deadline) { |client| replay(client) }
+        rounds = PrivateServer.open(app, settings: @settings, log: @log, deadline: @deadline) do |client|
+          replay(client)
+        end
         @log.info("Pid #{Process.pid} warmed up in #{Format.duration(Clock.now - started)}: " \
                   "#{Format.count(rounds, "round")} of #{Format.count(@requests.size, "path")}" \
                   "#{", as many as warm_up_budget allows" if @requests.any? && rounds < @settings.warm_up_rounds}")

@@ -28,6 +28,7 @@ class ReforkGemsTest < ServerTest
     seen = (0..2).flat_map do |generation|
       refork(generation) if generation.positive?
       exercise("generation#{generation}")
+
       connections.tap { assert_no_shared_sockets }
     end
 
@@ -45,6 +46,7 @@ class ReforkGemsTest < ServerTest
 
     assert_match READY, server.log
     connections
+
     assert_no_shared_sockets
   end
 

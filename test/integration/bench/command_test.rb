@@ -65,7 +65,13 @@ class BenchCommandTest < Minitest::Test
   def test_a_server_that_does_not_boot_shows_its_output
     File.write(File.join(@dir, "plan.yml"), "servers: [{name: mine, command: 'echo no database; exit 3'}]")
 
-    assert_match(/mine exited with status 3. Its output ends:\n  no database/, refusal("plan.yml"))
+    assert_match(/mine exited with status 3. Its output says:\n  no database/, refusal("plan.yml"))
+  end
+
+  def test_a_failed_boot_shows_its_message_however_long_the_backtrace
+    File.write("#{@dir}/deep.ru", "def dive(n) = n.zero? ? raise('no secret') : [n].each { dive(n - 1) }\ndive(200)")
+
+    assert_includes refusal("--servers", "oncilla", "--rackup", "deep.ru"), "no secret"
   end
 
   def test_never_writes_over_earlier_results

@@ -97,6 +97,15 @@ class ApplicationChildrenTest < ServerTest
     assert_answer 200, "7", connect.get("/child_of_ended_thread")
   end
 
+  def test_as_pid_1_the_master_supervises_the_workers_of_a_template
+    serve_in_container("warm_up '/pid', rounds: 1", template_timeout: 8)
+
+    assert_includes server.log, "is ready, and workers fork from it"
+    expecting(/killed by SIGKILL.*booted in/m) { connect.send_request("GET", "/die") }
+    Process.kill("TERM", -server.pid)
+    server.await_log("Stopped")
+  end
+
   private
 
   def serve_in_container(config = "", **options)

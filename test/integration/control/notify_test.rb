@@ -43,6 +43,19 @@ class NotifyTest < ServerTest
     assert_equal %w[WATCHDOG_USEC=60000000 WATCHDOG_USEC=40000], transcript.scan(/WATCHDOG_USEC=\d+/)
   end
 
+  def test_the_status_names_the_release_and_a_failed_restart_also_with_a_template
+    start(:preloaded, config: "warm_up '/', rounds: 1", env: environment, files: { "REVISION" => "r1" })
+    server.write("REVISION", "r2")
+    deploy("broken", "raise")
+    fail_to_restart
+    server.await("the failure") { transcript.include?("2 workers. Release r1. The last restart failed") }
+    deploy("two")
+    restart
+    server.await("the new release") { transcript.match?(/workers\. Release r2$/) }
+
+    assert_equal [server.pid], @senders.uniq
+  end
+
   def test_the_watchdog_is_fed_during_a_boot_a_trial_and_a_drain
     @server = spawn_server(rackup: release("one", wait_at_gate), env: environment)
 
@@ -103,7 +116,7 @@ class NotifyTest < ServerTest
 
   def states = @messages.filter_map { |text| text[/\A(READY|RELOADING|STOPPING)=1$/, 1] }
 
-  def await_status(text) = server.await(text) { @messages.index("STATUS=#{text}") }
+  def await_status(text) = server.await(text) { @messages.index { _1.start_with?("STATUS=#{text}") } }
 
   def await_pings
     before = @messages.count(PING)

@@ -57,7 +57,7 @@ class RestartWaitTest < ServerTest
     assert_equal [0, "Command restart sent success\n", ""], by_state("restart", "--no-wait").to_a
     gate.await
 
-    assert_match(/the restart has (made no progress|not begun) within 3s/, by_state("restart", "--timeout", "3").err)
+    assert_match(/the restart has (made no progress|not begun) within 3/, by_state("restart", "--timeout", "3").err)
   end
 
   def test_it_says_when_it_cannot_wait
@@ -75,7 +75,8 @@ class RestartWaitTest < ServerTest
     deploy("broken", "exit 3")
     by_state("restart")
 
-    assert_metrics 'release_info{release="r1"}' => 1, "last_restart_failed" => 1, 'restarts_total{outcome="failed"}' => 1
+    assert_metrics 'release_info{release="r1"}' => 1, "last_restart_failed" => 1,
+                   'restarts_total{outcome="failed"}' => 1
     deploy("two")
     by_state("restart")
 

@@ -9,7 +9,7 @@ class LogFilesTest < ServerTest
   parallelize_me!
 
   BIND = "unix://app.sock"
-  NOISY = 'run ->(env) { puts "out"; warn "err"; [200, {}, []] }'
+  NOISY = 'run ->(env) { (puts "out"; warn "err") unless env["PATH_INFO"] == "/up"; [200, {}, []] }'
 
   MODES.each_key do |mode|
     define_method("test_#{mode}_loses_no_line_to_rotation_restart_or_stop") do

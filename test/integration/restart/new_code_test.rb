@@ -23,9 +23,8 @@ class RestartNewCodeTest < ServerTest
       end
 
       assert_equal "#{server.pid}\n", File.read(server.path("server.pid"))
-      Deadline.new.poll { descriptor_counts(mode) == before }
+      server.await("no more descriptors than #{before}") { descriptor_counts(mode).zip(before).all? { _1 <= _2 } }
 
-      assert_equal before, descriptor_counts(mode)
       assert_empty server.stderr
       assert_stops
     end

@@ -16,9 +16,10 @@ class ReforkTest < ServerTest
     first = workers
     sent = under_load { await_refork(2) }
 
-    assert_includes first, lineage.first
+    assert_includes first, lineage.origin
     assert_equal server.pid, lineage.parent
     await_collection(template(1))
+
     assert_metrics 'requests_total{status="2xx"}' => sent + 2
     assert_stops
     assert_equal sent + 2, File.readlines(server.path("access.log")).size
@@ -35,7 +36,7 @@ class ReforkTest < ServerTest
       expecting(/booted in/, &cause)
       newest = server.log.scan(/\(pid (\d+)\) booted/).flatten.last.to_i
 
-      assert_equal template, ask_until(newest).first
+      assert_equal template, ask_until(newest).origin
     end
   end
 
@@ -58,6 +59,7 @@ class ReforkTest < ServerTest
 
     refute_includes server.log, "template"
     refork
+
     assert_equal "#{server.pid}\n", File.read(server.path("pid"))
   end
 
@@ -70,6 +72,7 @@ class ReforkTest < ServerTest
     secure, plain = server.urls.partition { |url| url.start_with?("https") }
 
     plain.each { |url| 10.times { assert_includes workers, lineage(url).pid } }
+
     assert_equal "hello", IO.popen(["curl", "-sk", "--noproxy", "*", secure.first], &:read)
     assert_empty listening_sockets & ProcessProbe.new(template).descriptors
   end
@@ -81,6 +84,7 @@ class ReforkTest < ServerTest
 
     refute_match READY, server.log
     gate.open
+
     assert_answer 200, "done", held.read_response
     await_refork(size: 1)
   end
@@ -94,6 +98,7 @@ class ReforkTest < ServerTest
     get("/pid")
 
     server.await("the line") { File.read(server.path("access.log")).include?("/pid") }
+
     assert_empty ProcessProbe.new(template).descriptors.grep(/old\.log/)
   end
 

@@ -48,7 +48,11 @@ class TemplateSafetyTest < ServerTest
     get("/next_digit")
     refork
     digits = Array.new(2) do
-      get("/next_digit").body.split.then { |pid, digit| digit if expecting("booted in") { Process.kill("KILL", pid.to_i) } }
+      get("/next_digit").body.split.then do |pid, digit|
+        digit if expecting("booted in") do
+          Process.kill("KILL", pid.to_i)
+        end
+      end
     end
 
     assert_equal %w[1 1], digits

@@ -7,8 +7,6 @@ class WarmApp < SupervisedApp
   KEPT = [] # rubocop:disable Style/MutableConstant
   CALLS = Hash.new(0)
 
-  def up = text("up")
-
   # Notes the process that first ran it.
   def touch
     CALLS[:first] = Process.pid unless CALLS.key?(:first)
@@ -46,6 +44,15 @@ class WarmApp < SupervisedApp
   def leave_env = keep(env)
 
   def next_digit = text("#{Process.pid} #{(CALLS[:file] = CALLS.fetch(:file) { File.new("digits") }).sysread(1)}")
+
+  def collect = text(GC.start.to_s)
+
+  # Frees 200 MB in pieces that malloc cannot give back by itself, and tells the resident bytes.
+  def fragment
+    pieces = Array.new(4000) { ("x" * 50_000).tap { KEPT << ("y" * 2000) } }
+    pieces.each(&:clear)
+    text((File.read("/proc/self/statm").split[1].to_i * 4096).to_s)
+  end
 
   def grow = keep("x" * (number("mebibytes") << 20))
 

@@ -9,7 +9,7 @@ module WarmHelpers
   READY = /Template \(pid (\d+)\) is ready/
   REFUSED = "cannot be the template"
   # A process and what it has inherited: the first to run /touch, and how often that has run.
-  Lineage = Struct.new(:pid, :parent, :first, :touches)
+  Lineage = Struct.new(:pid, :parent, :origin, :touches)
 
   private
 

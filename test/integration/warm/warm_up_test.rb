@@ -86,8 +86,9 @@ class WarmUpTest < ServerTest
       expecting(/^Restarted$/) { server.signal(signal) }
       workers = await_refork(2)
 
-      assert_equal template(2), lineage.first
+      assert_equal template(2), lineage.origin
       await_collection(template(1))
+
       assert_equal [*workers, template(2)].sort, children.sort
     end
   end

@@ -44,10 +44,12 @@ class CheckCommandTest < Minitest::Test
   end
 
   def test_warnings_leave_the_status_alone
-    status, _, err = check("workers 2\nfork_worker\nrestart_command 'bundle exec puma'\nrackup 'none.ru'")
+    status, _, err = check("workers 0\nfork_worker\nrestart_command 'bundle exec puma'\nrackup 'none.ru'")
 
     assert_equal 0, status
-    assert_match(/:2: `fork_worker` is not supported.*\n.*:3: `restart_command` runs Puma.*\n.*none.ru does not/, err)
+    assert_match(
+      /:2: `fork_worker` does nothing without workers.*\n.*:3: `restart_command` runs Puma.*\n.*none.ru does not/, err
+    )
   end
 
   def test_a_control_app_that_strangers_can_use_gets_a_warning

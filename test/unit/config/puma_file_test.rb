@@ -120,15 +120,15 @@ class PumaFileTest < Minitest::Test
   end
 
   def test_flags
-    [%w[-f], %w[-f500], %w[--fork-worker=500], %w[--fork-worker]].each do |fork_worker|
+    { "-f" => 1000, "-f500" => 500, "--fork-worker=500" => 500, "--fork-worker" => 1000 }.each do |fork_worker, count|
       argv = ["-C", "-", "-s", "--debug", "--dir", "/srv", "--restart-cmd", "go", "--idle-timeout", "9",
-              "--prune-bundler", "--extra-runtime-dependencies", "a,b", "--mold-worker=1,2", *fork_worker, "app.ru"]
+              "--prune-bundler", "--extra-runtime-dependencies", "a,b", "--mold-worker=1,2", fork_worker, "app.ru"]
       settings = Oncilla::CLI::Arguments.new(argv).settings({})
 
-      assert_equal [true, true, "/srv", "go", 9, true, true, "app.ru"],
-                   %i[silent debug directory restart_command idle_timeout prune_bundler fork_worker rackup]
+      assert_equal [true, true, "/srv", "go", 9, true, [count], [1, 2], "app.ru"],
+                   %i[silent debug directory restart_command idle_timeout prune_bundler fork_worker mold_worker rackup]
                      .map(&settings.method(:public_send))
-      assert_match(/`extra_runtime_dependencies` is ignored.*`mold_worker` is ignored/, settings.warnings.join)
+      assert_match(/`extra_runtime_dependencies` is ignored/, settings.warnings.join)
     end
   end
 end

@@ -45,6 +45,7 @@ module Oncilla
         end
 
         URL = %r{\A(?<scheme>https?)://(?<host>[\w.:\[\]-]+)(?<rest>[/?#].*)?\z}i
+        NO_PATH = %r{\A[^?]*(://|\*)}
         # A query may hold commas of its own.
         SEPARATOR = %r{,? +|,(?=/|https?://|\z)}
 
@@ -67,7 +68,7 @@ module Oncilla
 
         def request(word, headers)
           url = URL.match(word)
-          reject(word, "is not a path. Use such as /products, or a URL of this app.") if !url && word.match?(/\A[^?]*(:\/\/|\*)/)
+          reject(word, "is not a path. Use such as /products, or a URL of this app.") if !url && NO_PATH.match?(word)
           origin = { "host" => url[:host].to_s, "x-forwarded-proto" => url[:scheme].to_s.downcase } if url
           path = (url ? url[:rest].to_s : word).sub(/#.*/, "").delete_prefix("/")
           Request.new(-"/#{escape(path)}", origin.to_h.merge(headers).freeze).freeze

@@ -52,7 +52,9 @@ module Oncilla
                   "any that need a login. In config/oncilla.rb:"
           [variables(warmth), (to_paste(paths, [line]) if line),
            ("For `warm_up` paths, give a JSON access log, since the GVL log has none." unless warmth.paths?),
-           ("To compare: oncilla advise LOG --plan > plan.yml && oncilla bench plan.yml" if line || warmth.variables.any?)]
+           (if line || warmth.variables.any?
+              "To compare: oncilla advise LOG --plan > plan.yml && oncilla bench plan.yml"
+            end)]
         end
 
         def variables(warmth)

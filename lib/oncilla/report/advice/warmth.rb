@@ -16,7 +16,8 @@ module Oncilla
         PATHS_FOR_A_ROUTE = 50
         # A path that is seen less often may hold a token, or do something.
         FEWEST_VISITS = 3
-        WHOLE_PATH = %r{\A/[!-~&&[^*]]{0,1000}\z}
+        # Not cut short by the log, and read by `warm_up` as one path.
+        REPLAYABLE = %r{\A(?!.*://)/[!-~&&[^*,#]]{0,1000}\z}
 
         Route = Struct.new(:cpu_ms, :visits)
 
@@ -32,7 +33,9 @@ module Oncilla
           @cpu += record.cpu_ms.to_f
           @gc += record.gc_ms.to_f
           note_yjit(record)
-          @sizes.zip(record.heap_slots.to_a) { |seen, slots| seen[slots.fdiv(SLOT_STEP).ceil * SLOT_STEP] += 1 if slots }
+          @sizes.zip(record.heap_slots.to_a) do |seen, slots|
+            seen[slots.fdiv(SLOT_STEP).ceil * SLOT_STEP] += 1 if slots
+          end
           note_path(record)
         end
 
@@ -85,7 +88,7 @@ module Oncilla
           path = record.path or return
           @has_paths = true
           return unless record.request_method == "GET" && record.status == 200 && !record.query?
-          return unless path.ascii_only? && WHOLE_PATH.match?(path) && !path.include?("://") && !path.match?(%r{,(/|\z)})
+          return unless path.ascii_only? && REPLAYABLE.match?(path)
 
           visit(route_of(record), path, record.cpu_ms.to_f)
         end
