@@ -194,7 +194,8 @@ module Oncilla
                                                templates: @orphans.adopts?)
         banner = Banner.new(@settings, @listeners.urls, metrics: @metrics_listeners.urls, control: @control.url)
         common = { state: @state, services: @services, shared_state:, spawner:, hot_restart:, hooks:, banner:,
-                   plugins: @plugins, notifier: @notifier, log_files: @log_files, orphans: @orphans, progress: @progress }
+                   plugins: @plugins, notifier: @notifier, log_files: @log_files, orphans: @orphans,
+                   progress: @progress }
         @settings.cluster? || failed ? master(common, failed:) : single(common)
       end
 

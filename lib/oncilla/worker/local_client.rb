@@ -47,7 +47,8 @@ module Oncilla
 
       def rails_host
         application = ::Rails.application if defined?(::Rails.application)
-        Array(application&.config&.hosts).grep(String).first.to_s[/\w[\w.:-]*/]
+        name = Array(application&.config&.hosts).find { |host| host.is_a?(String) } #: untyped
+        name&.slice(/\w[\w.:-]*/)
       end
 
       def read_status(socket, deadline)

@@ -87,9 +87,7 @@ class WarmUpTest < ServerTest
       workers = await_refork(2)
 
       assert_equal template(2), lineage.origin
-      await_collection(template(1))
-
-      assert_equal [*workers, template(2)].sort, children.sort
+      server.await("the old processes to be collected") { children.sort == [*workers, template(2)].sort }
     end
   end
 end
