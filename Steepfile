@@ -5,7 +5,7 @@ target :lib do
   check "lib"
   signature "sig"
 
-  library "csv", "date", "digest", "erb", "etc", "fileutils", "io-console", "json", "net-http", "open3", "openssl",
+  library "csv", "date", "digest", "erb", "etc", "fileutils", "io-console", "ipaddr", "json", "net-http", "open3", "openssl",
           "optparse", "pathname", "shellwords", "socket", "stringio", "tempfile", "time", "timeout", "tmpdir", "uri",
           "yaml", "zlib"
 

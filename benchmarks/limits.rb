@@ -62,6 +62,16 @@ trials = {
     crowd.send_each(10_000, head("/hold"))
     crowd.await_status(503, 8999)
   end,
+  "response_cache, bytes" => trial(cap: 64 + 32, clients: 1, config: "response_cache true") do |crowd|
+    crowd.ask_for_distinct(10_000, "/public?#{64 * KIB}")
+  end,
+  "response_cache, a million URLs" => trial(cap: 16, clients: 1, config: "response_cache '16MiB'") do |crowd|
+    crowd.ask_for_distinct(1_000_000, "/public?1000")
+  end,
+  "client_connection_limit" => trial(cap: 0, clients: 2560, config: "client_connection_limit 256") do |crowd|
+    crowd.send_each(2560, from: "127.0.0.2")
+    crowd.await_status(429, 2560 - 256)
+  end,
   "Endless pipelining" => trial(cap: 64 + 32, clients: 1000) { |crowd| crowd.flood(1000, head("/bytes?16384") * 2000) },
   "slowhttptest, heads" => trial(cap: 0, clients: 10_000) { |crowd| crowd.slowhttptest(10_000, "-H", "/") },
   "slowhttptest, bodies" => trial(cap: 8, clients: 10_000) { |crowd| crowd.slowhttptest(10_000, "-B", "/") },

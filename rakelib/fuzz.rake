@@ -9,7 +9,7 @@ test_runs = 30_000
 build = CBuild.new("fuzz", ENV.fetch("FUZZ_CC", "clang"),
                    ["-Itest/fuzz", *CBuild.sanitizing("address,undefined,fuzzer-no-link")])
 parsers = Dir["{ext/oncilla/{base,http,http1},test/fuzz/support}/*.c",
-              "ext/oncilla/{connection/proxy_header,log/route}.c"]
+              "ext/oncilla/{cache/cache_key,connection/proxy_header,log/query_filter,log/route}.c"]
 
 programs = Dir["test/fuzz/*_fuzz.c"].to_h do |source|
   name = File.basename(source, "_fuzz.c")

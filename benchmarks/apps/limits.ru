@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 # /bytes?N answers with N bytes, /stream with bytes that never end, and /hold keeps its thread for a minute.
+# /public?N is /bytes?N for the cache.
 # It makes next to no garbage, so that memory shows what the server holds.
 bytes = ("x" * (1 << 20)).freeze
 endless = Enumerator.new { |out| loop { out << bytes } }
@@ -10,6 +11,7 @@ app = lambda do |env|
   env["puma.socket"].setsockopt(:SOCKET, :SNDBUF, 8192)
   case env["PATH_INFO"]
   when "/bytes" then [200, {}, [bytes.byteslice(-Integer(env["QUERY_STRING"])..)]]
+  when "/public" then [200, { "cache-control" => "public, max-age=600" }, [bytes.byteslice(-env["QUERY_STRING"].to_i..)]]
   when "/stream" then [200, {}, endless]
   when "/hold" then [200, {}, [sleep(60).to_s]]
   else [200, {}, ["ok"]]

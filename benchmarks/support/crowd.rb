@@ -21,7 +21,9 @@ module Bench
     end
 
     # So many clients each send these pieces.
-    def send_each(count, *pieces) = count.times { connect.then { |socket| pieces.each { socket.write(_1) } } }
+    def send_each(count, *pieces, from: nil)
+      count.times { connect(from).then { |socket| pieces.each { socket.write(_1) } } }
+    end
 
     # So many clients each repeat these bytes until the server takes no more, or has taken 100 times as many.
     def flood(count, bytes)
@@ -29,6 +31,16 @@ module Bench
         socket = connect.tap { |own| own.setsockopt(:SOCKET, :SNDBUF, 65_536) }
         100.times.find { socket.write_nonblock(bytes, exception: false) != bytes.bytesize } or
           raise Error, "The server went on reading from a client that reads nothing"
+      end
+    end
+
+    # One client asks for so many URLs that differ, a hundred at a time, and reads the answers.
+    def ask_for_distinct(count, prefix)
+      TCPSocket.open("127.0.0.1", @server.port) do |socket|
+        count.times.each_slice(100) do |numbers|
+          socket.write(numbers.map { "GET #{prefix}&#{_1} HTTP/1.1\r\nHost: a\r\n\r\n" }.join)
+          numbers.each { socket.read(Integer(socket.gets("\r\n\r\n")[/^content-length: (\d+)/, 1])) }
+        end
       end
     end
 
@@ -64,9 +76,10 @@ module Bench
 
     private
 
-    def connect
+    def connect(source = nil)
       socket = @sockets.push(Socket.new(:INET, :STREAM)).last
       socket.setsockopt(:SOCKET, :RCVBUF, 4096)
+      socket.bind(Addrinfo.tcp(source, 0)) if source
       socket.connect(Addrinfo.tcp("127.0.0.1", @server.port))
       socket
     end

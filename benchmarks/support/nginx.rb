@@ -10,6 +10,9 @@ module Bench
   # so whatever the server drops reaches the client as an error.
   module Nginx
     UPSTREAM_SECONDS = 60
+    COMMAND = 'nginx -p "$(pwd)" -c proxy.conf'
+    READY = /start worker process \d/
+    TEMPORARY_PATHS = %w[client_body proxy fastcgi uwsgi scgi].map { |kind| "#{kind}_temp_path #{kind};" }.join(" ")
 
     # One line of the access log. `token` is the request's X-Token header, or empty.
     Request = Struct.new(:verb, :token, :status, :seconds, keyword_init: true)
@@ -17,14 +20,29 @@ module Bench
     # Yields the port. Then lets every request in flight finish, and returns all the Requests.
     def self.run(upstream_port)
       port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
-      Proxy.run('nginx -p "$(pwd)" -c proxy.conf', config: config(port, upstream_port),
-                                                   ready: /start worker process \d/) do |nginx, dir|
+      Proxy.run(COMMAND, config: config(port, upstream_port), ready: READY) do |nginx, dir|
         yield port
         Process.kill("QUIT", nginx.pid)
         nginx.ends_within?(UPSTREAM_SECONDS + 10) or raise Error,
                                                            "nginx could not finish its requests, and #{nginx.fate}"
         requests(dir)
       end
+    end
+
+    # Yields the URL of one worker that serves this folder's files, tuned for that, with their .gz forms as they are.
+    def self.serve(folder, cpus:)
+      port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+      config = <<~NGINX
+        daemon off; user root; pid nginx.pid; error_log stderr notice;
+        events { worker_connections 4096; }
+        http {
+          #{TEMPORARY_PATHS}
+          access_log off; sendfile on; tcp_nopush on; gzip_static on; open_file_cache max=100;
+          keepalive_requests 1000000000;
+          server { listen 127.0.0.1:#{port}; root #{folder}; expires 1y; }
+        }
+      NGINX
+      Proxy.run(%(taskset -c #{cpus} #{COMMAND}), config:, ready: READY) { yield "http://127.0.0.1:#{port}" }
     end
 
     def self.requests(dir)
@@ -40,7 +58,7 @@ module Bench
         error_log stderr notice;
         events { worker_connections 4096; }
         http {
-          #{%w[client_body proxy fastcgi uwsgi scgi].map { |kind| "#{kind}_temp_path #{kind};" }.join(" ")}
+          #{TEMPORARY_PATHS}
           log_format requests escape=json
             '{"verb":"$request_method","token":"$http_x_token","status":"$status","seconds":$request_time}';
           access_log access.log requests;

@@ -14,8 +14,8 @@ module Bench
     }.freeze
 
     # Requests a second, after a warm-up.
-    def self.rate(url, flags)
-      load = { connections: flags.connections, cpus: flags.client_cpus }
+    def self.rate(url, flags, headers: [])
+      load = { connections: flags.connections, cpus: flags.client_cpus, headers: }
       run(url, seconds: flags.warmup, **load)
       sleep 0.5 # Requests that the warm-up left waiting would slow the measurement.
       run(url, seconds: flags.seconds, **load)
@@ -40,8 +40,9 @@ module Bench
       text.match?(/Socket errors|Non-2xx| 0 requests in/) ? raise(Error, "wrk failed:\n#{text}") : text
     end
 
-    def self.output(url, seconds:, connections:, cpus:)
+    def self.output(url, seconds:, connections:, cpus:, headers: [])
       text, status = Open3.capture2e("taskset", "-c", cpus, "wrk", "--threads", "1", "--timeout", "60s",
+                                     *headers.flat_map { |line| ["--header", line] },
                                      "--connections", connections.to_s, "--duration", "#{seconds}s", url)
       status.success? ? text : raise(Error, "wrk failed:\n#{text}")
     end

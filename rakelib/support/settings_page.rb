@@ -96,7 +96,7 @@ module SettingsPage
     Types::Replays => "Paths or URLs, or off", Types::HttpMethods => "Methods, or `any`",
     Types::RemoteAddress => "`socket`, `localhost`, `header:NAME` or an address",
     Types::RequestPaths => "Paths, or off", Types::Share => "Share, 0.0001% to 100%",
-    Types::Writer => "Object with `write`"
+    Types::Requirement => "Boolean, or `required`", Types::Writer => "Object with `write`"
   }.freeze
 
   class << self
@@ -118,6 +118,7 @@ module SettingsPage
       case type
       when Types::Words then [values(type.type), *type.named&.then { "or #{_1}" }].join(", ")
       when Types::Quantity then "#{type.placeholder.capitalize}, #{type.bounds}"
+      when Types::Choices then "Any of #{code(type.names)}"
       when Types::Choice then code(type.placeholder.split("|"))
       when Oncilla::Config::Shorthands::Type then type.description
       else VALUES.fetch(type.class) { type.placeholder.capitalize }

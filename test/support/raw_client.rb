@@ -13,11 +13,11 @@ class RawClient
   attr_reader :socket
 
   # The address is "http://host:port", "unix://path" or "unix://@name". A small receive buffer makes a slow reader.
-  def initialize(address, timeout: Deadline::DEFAULT_SECONDS, receive_buffer: nil, diagnostics: -> {})
+  def initialize(address, timeout: Deadline::DEFAULT_SECONDS, receive_buffer: nil, source: nil, diagnostics: -> {})
     @timeout = timeout
     @diagnostics = diagnostics
     @unread = "".b
-    @socket = open_socket(resolve(address), receive_buffer)
+    @socket = open_socket(resolve(address), receive_buffer, source)
   end
 
   # The text of a well-formed request. A body sets Content-Length, and a nil header is left out.
@@ -113,10 +113,11 @@ class RawClient
     URI(address).then { |uri| Addrinfo.tcp(uri.hostname, uri.port) }
   end
 
-  def open_socket(address, receive_buffer)
+  def open_socket(address, receive_buffer, source)
     Socket.new(address.afamily, :STREAM).tap do |socket|
       socket.setsockopt(:SOCKET, :RCVBUF, receive_buffer) if receive_buffer
       socket.setsockopt(:TCP, :NODELAY, true) if address.ip?
+      socket.bind(Addrinfo.tcp(source, 0)) if source
       socket.connect(address)
     rescue SystemCallError
       socket.close

@@ -35,14 +35,18 @@ static inline bool onc_slice_equals(onc_slice a, onc_slice b) {
   return a.len == b.len && (a.len == 0 || memcmp(a.bytes, b.bytes, a.len) == 0);
 }
 
+static inline char onc_lowercase(char c) { return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c); }
+
 /* Compares with lowercase ASCII text, ignoring the case of `slice` and the locale. */
 static inline bool onc_slice_spells(onc_slice slice, onc_slice lowercase) {
   if (slice.len != lowercase.len) return false;
-  for (size_t i = 0; i < slice.len; i++) {
-    char c = slice.bytes[i];
-    if ((c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c) != lowercase.bytes[i]) return false;
-  }
+  for (size_t i = 0; i < slice.len; i++)
+    if (onc_lowercase(slice.bytes[i]) != lowercase.bytes[i]) return false;
   return true;
+}
+
+static inline bool onc_slice_starts(onc_slice slice, onc_slice lowercase) {
+  return onc_slice_spells(onc_slice_take(&slice, lowercase.len), lowercase);
 }
 
 #define ONC_SPELLS(slice, text) onc_slice_spells(slice, ONC_LITERAL(text))

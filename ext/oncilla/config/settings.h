@@ -3,7 +3,7 @@
 #define ONC_CONFIG_SETTINGS_H
 
 #include "base/clock.h"
-#include "http/request.h"
+#include "http/forwarding.h"
 #include "io/poller.h"
 #include "schedule/pool.h"
 
@@ -13,6 +13,12 @@
   X(switch, enable_keep_alives)       \
   X(switch, allow_underscore_headers) \
   X(switch, proxy_protocol)           \
+  X(switch, request_start_header)     \
+  X(switch, access_log_health_checks) \
+  X(count, client_connection_limit)   \
+  X(count, response_cache_entries)    \
+  X(count, response_cache_files)      \
+  X(duration, response_cache_wait)    \
   X(count, max_keep_alive)            \
   X(count, queue_limit)               \
   X(count, head_memory_limit)         \
@@ -79,7 +85,14 @@ typedef struct {
   void (*request_yield)(void);
   const char *spool_dir;
   const char *health_paths, *long_poll_paths; /* Each path is followed by a newline. */
+  const char *secret_words;                   /* Likewise. */
   bool json_access_log;
+  bool logs_request_id, logs_trace_id, logs_client;
+  bool requires_proxy_header;
+  uint64_t min_data_rate;  /* Zero for none. */
+  uint64_t response_cache; /* Its bytes, or zero. */
+  unsigned codings;        /* A bit for each that Ruby compresses with. */
+  onc_proxies proxies;
   const onc_poller_backend *poller;
 } onc_settings;
 

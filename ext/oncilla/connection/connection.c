@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+#include "connection/clients.h"
 #include "connection/proxy_header.h"
 #include "io/descriptor.h"
 
@@ -33,6 +34,7 @@ int onc_connection_detach(onc_connection *connection) {
   onc_unlink(&connection->link);
   onc_list_append(&reactor->closed_connections, &connection->link);
   onc_connection_uncount(connection);
+  onc_client_leave(reactor->context, &connection->ticket);
   return connection->watch.fd;
 }
 
@@ -88,18 +90,31 @@ static void linger(onc_connection *connection) {
   onc_connection_wait(connection, ONC_WAIT_CLOSE);
 }
 
+bool onc_connection_progressed(onc_connection *connection, onc_wait wait, uint64_t bytes) {
+  const onc_reactor *reactor = connection->reactor;
+  if (connection->wait != wait) return bytes > 0;
+  connection->progress += bytes;
+  uint64_t seconds = (uint64_t)(reactor->waits[wait].duration / ONC_SECOND);
+  return bytes > 0 && connection->progress >= reactor->context->settings.min_data_rate * seconds;
+}
+
+static bool awaits_request(onc_wait wait) {
+  return wait == ONC_WAIT_FIRST_BYTE || wait == ONC_WAIT_NEXT_REQUEST || wait == ONC_WAIT_LAST_REQUEST ||
+         wait == ONC_WAIT_HEAD || wait == ONC_WAIT_BODY;
+}
+
 /* A handshake or an interim response leaves the deadline of the request as it is. */
 static void update_write_deadline(onc_connection *connection, bool progressed) {
   bool timed = onc_linked(&connection->timer.link), writing = timed && connection->wait == ONC_WAIT_WRITE;
   if (onc_connection_flushed(connection)) {
     if (writing) onc_timer_stop(&connection->timer);
   } else if (!timed || (writing ? progressed
-                                : connection->wait > ONC_WAIT_BODY && connection->wait != ONC_WAIT_CLOSE)) {
+                                : !awaits_request(connection->wait) && connection->wait != ONC_WAIT_CLOSE)) {
     onc_connection_wait(connection, ONC_WAIT_WRITE);
   }
 }
 
-/* Returns whether any byte went out. */
+/* Returns whether the client keeps up. */
 static bool flush(onc_connection *connection) {
   uint64_t sent = 0;
   int fd = connection->watch.fd;
@@ -110,9 +125,10 @@ static bool flush(onc_connection *connection) {
     return false;
   }
   if (connection->state == ONC_CLOSING && onc_connection_flushed(connection)) linger(connection);
-  update_write_deadline(connection, sent > 0);
+  bool progressed = onc_connection_progressed(connection, ONC_WAIT_WRITE, sent);
+  update_write_deadline(connection, progressed);
   update_interest(connection);
-  return sent > 0;
+  return progressed || onc_connection_flushed(connection);
 }
 
 static bool flush_and_tell(onc_connection *connection) {
@@ -208,17 +224,54 @@ static void receive_payload(onc_connection *connection, onc_slice bytes) {
   if (bytes.len > 0) (connection->tls ? receive_ciphertext : receive_plaintext)(connection, bytes);
 }
 
+/* Nothing is kept for a refused client, so it may see a reset in place of the answer. */
+void onc_connection_count(onc_connection *connection, bool may_refuse) {
+  onc_context *context = connection->reactor->context;
+  const onc_peer *peer = &connection->peer;
+  bool may_name_client =
+      context->settings.proxy_protocol && !peer->preamble_done && !context->settings.proxies.listed;
+  if (!context->shared.clients || connection->ticket != 0 || may_name_client ||
+      onc_peer_is_proxy(context, peer) ||
+      onc_client_enter(context, onc_slice_of(peer->address), may_refuse, &connection->ticket))
+    return;
+  onc_log_client_error(&context->notices,
+                       "Refused a connection from %s: %s. If it is a proxy, list it in trusted_proxies.",
+                       peer->address, onc_refusal_cause(ONC_GREEDY_CLIENT));
+  onc_slice answer =
+      ONC_LITERAL("HTTP/1.1 429 Too Many Requests\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
+  if (!connection->tls) onc_socket_send(connection->watch.fd, answer, false);
+  onc_connection_close(connection);
+}
+
+/* Returns false to ask for more. */
+static bool read_proxy_header(onc_connection *connection, onc_slice *bytes, onc_refusal *refusal) {
+  const onc_context *context = connection->reactor->context;
+  onc_peer named = connection->peer;
+  size_t len = bytes->len;
+  onc_proxy_result result = onc_proxy_header_parse(bytes, named.address);
+  if (result == ONC_PROXY_MORE && onc_input_may_keep(&connection->input, len)) return false;
+  if (result != ONC_PROXY_DONE)
+    *refusal = result == ONC_PROXY_MORE ? ONC_HEADS_FULL : ONC_BAD_PROXY_HEADER;
+  else if (bytes->len == len)
+    *refusal = context->settings.requires_proxy_header ? ONC_NO_PROXY_HEADER : ONC_ACCEPTED;
+  else if (context->settings.proxies.listed && !onc_peer_is_proxy(context, &connection->peer))
+    *refusal = ONC_STRANGE_PROXY;
+  else
+    connection->peer = named;
+  return true;
+}
+
 static onc_slice parse_preamble(void *argument, onc_slice bytes) {
   onc_connection *connection = argument;
-  onc_proxy_result result = connection->reactor->context->settings.proxy_protocol
-                                ? onc_proxy_header_parse(&bytes, connection->peer.address)
-                                : ONC_PROXY_DONE;
-  if (result == ONC_PROXY_MORE && onc_input_may_keep(&connection->input, bytes.len)) return bytes;
+  bool expects_header = connection->reactor->context->settings.proxy_protocol;
+  onc_refusal refusal = ONC_ACCEPTED;
+  if (expects_header && !read_proxy_header(connection, &bytes, &refusal)) return bytes;
   connection->peer.preamble_done = true;
-  if (result == ONC_PROXY_DONE)
-    receive_payload(connection, bytes);
-  else
-    refuse_in_the_clear(connection, result == ONC_PROXY_MORE ? ONC_HEADS_FULL : ONC_BAD_PROXY_HEADER);
+  if (refusal)
+    refuse_in_the_clear(connection, refusal);
+  else if (expects_header)
+    onc_connection_count(connection, true);
+  if (connection->session) receive_payload(connection, bytes);
   return (onc_slice){0};
 }
 

@@ -67,7 +67,9 @@ struct onc_connection {
   onc_time retires;       /* When it has reached connection_age_limit. */
 
   onc_timer timer;
-  onc_wait wait; /* While the timer runs. */
+  onc_wait wait;     /* While the timer runs. */
+  uint64_t progress; /* Bytes since it started. */
+  onc_client_ticket ticket;
 
   onc_input input;
   unsigned listening_for; /* ONC_READABLE, ONC_HANGUP or nothing. */
@@ -87,6 +89,8 @@ static inline onc_connection *onc_connection_at(onc_link *link) {
  * failure. */
 onc_connection *onc_connection_open(onc_reactor *reactor, int fd, const onc_peer *peer, onc_tls_context *tls,
                                     onc_session *session);
+/* Counts it for its client, once that is known. With `may_refuse`, closes it if the client has too many. */
+void onc_connection_count(onc_connection *connection, bool may_refuse);
 /* Ends the present session, and takes over another. */
 void onc_connection_switch(onc_connection *connection, onc_session *session);
 
@@ -113,12 +117,17 @@ static inline bool onc_connection_flushed(const onc_connection *connection) {
 /* Replaces the connection's deadline. */
 static inline void onc_connection_wait_since(onc_connection *connection, onc_wait wait, onc_time since) {
   connection->wait = wait;
+  connection->progress = 0;
   onc_timer_start(&connection->timer, &connection->reactor->waits[wait], since);
 }
 
 static inline void onc_connection_wait(onc_connection *connection, onc_wait wait) {
   onc_connection_wait_since(connection, wait, connection->reactor->now);
 }
+
+/* Adds bytes of a body or a response. Returns whether enough have moved, at min_data_rate, to renew the
+ * deadline. */
+bool onc_connection_progressed(onc_connection *connection, onc_wait wait, uint64_t bytes);
 
 /* The ways to end. Each does nothing to a closed connection, whose memory lasts to the end of the turn. */
 

@@ -53,6 +53,7 @@ bool onc_h1_restore(onc_reactor *reactor, int fd, const onc_hand_off_header *hea
   onc_h1_session *h1 = onc_h1_open(reactor, fd, &header->peer, tls);
   if (!h1) return false;
   onc_connection *connection = h1->session.connection;
+  onc_connection_count(connection, false);
   h1->requests = header->requests;
   h1->history = header->history;
   connection->retires = header->retires;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "connection/clients.h"
 #include "connection/tunnel.h"
 #include "exchange/accounting.h"
 #include "exchange/handler.h"
@@ -30,6 +31,8 @@ static bool is_whole(const onc_exchange *exchange) { return exchange->arrival.se
 static void close_exchange(onc_exchange *exchange, bool account) {
   onc_response_queue_close(&exchange->context->responses, &exchange->channel);
   onc_account_close(exchange);
+  onc_client_leave(exchange->context, &exchange->client.ticket);
+  if (exchange->observer) exchange->observer->closed(exchange->observer, exchange);
   if (account && is_whole(exchange)) onc_account_end(exchange);
   onc_exchange_release(exchange);
 }
@@ -91,6 +94,11 @@ static void on_head(onc_h1_session *h1, onc_slice head, bool body_follows) {
   exchange->handler = onc_handler_for(&connection->reactor->handlers, exchange);
   connection->input.head_len = head.len;
   h1->state = ONC_H1_BODY;
+  onc_refusal refusal = onc_client_identify(exchange);
+  if (refusal) {
+    refuse(h1, refusal);
+    return;
+  }
   /* RFC 9110 10.1.1: needless once the body is on its way. */
   if (request->expects_continue && !body_follows && (request->chunked || request->content_length > 0))
     onc_h1_output_continue(connection);
@@ -131,8 +139,9 @@ static bool starts_a_request(onc_slice bytes) {
 static void note_arrival(onc_exchange *exchange, onc_reactor *reactor, onc_hand_off_history history) {
   onc_arrival *arrival = &exchange->arrival;
   bool moved = history.hops > 0;
-  exchange->job.arrived = moved ? history.arrived : reactor->now;
   arrival->body_wait = moved ? history.body_wait * ONC_MICROSECOND : reactor->now - arrival->head_received;
+  exchange->job.arrived =
+      moved ? history.arrived : onc_later(reactor->now - onc_client_upstream_wait(exchange), 1);
   arrival->hops = history.hops;
   arrival->queued_here = reactor->now;
   arrival->serial = ++reactor->requests;
@@ -156,10 +165,12 @@ static void on_whole_request(onc_h1_session *h1, onc_slice unconsumed) {
   if (refusal) refuse(h1, refusal);
 }
 
-/* A head has one deadline for all of it. A body only must not fall silent. */
-static void await_more(onc_h1_session *h1, onc_slice unconsumed) {
+/* A head has one deadline for all of it. A body only has to keep coming. */
+static void await_more(onc_h1_session *h1, size_t received, onc_slice unconsumed) {
   if (h1->state == ONC_H1_BODY) {
-    onc_connection_wait(connection_of(h1), ONC_WAIT_BODY);
+    if (onc_connection_progressed(connection_of(h1), ONC_WAIT_BODY, received - unconsumed.len) ||
+        connection_of(h1)->wait != ONC_WAIT_BODY)
+      onc_connection_wait(connection_of(h1), ONC_WAIT_BODY);
   } else if (h1->state == ONC_H1_IDLE && unconsumed.len > 0) {
     h1->state = ONC_H1_HEAD;
     onc_connection_wait(connection_of(h1), ONC_WAIT_HEAD);
@@ -170,6 +181,7 @@ static void await_more(onc_h1_session *h1, onc_slice unconsumed) {
 static onc_slice receive(onc_session *session, onc_slice input) {
   onc_h1_session *h1 = onc_h1_of(session);
   onc_buffer joined = {0};
+  size_t received = input.len;
   for (onc_parse_event event = ONC_PARSE_HEAD; event != ONC_PARSE_MORE && h1->state <= ONC_H1_BODY;) {
     onc_slice data;
     event = onc_parse(&h1->parser, &reactor_of(h1)->context->settings.limits, &input, &data);
@@ -181,7 +193,7 @@ static onc_slice receive(onc_session *session, onc_slice input) {
       if (keep(h1, &joined, input)) on_whole_request(h1, input);
       break;
     case ONC_PARSE_MORE:
-      if (keep(h1, &joined, input)) await_more(h1, input);
+      if (keep(h1, &joined, input)) await_more(h1, received, input);
     }
   }
   if (joined.capacity > 0) onc_buffer_destroy(&joined);
@@ -230,7 +242,9 @@ static void break_silence(onc_h1_session *h1, onc_wait wait) {
 static void time_out(onc_session *session, onc_wait wait) {
   onc_h1_session *h1 = onc_h1_of(session);
   if (wait == ONC_WAIT_HEAD || wait == ONC_WAIT_BODY)
-    refuse(h1, wait == ONC_WAIT_HEAD ? ONC_SLOW_HEAD : ONC_SLOW_BODY);
+    refuse(h1, wait == ONC_WAIT_HEAD               ? ONC_SLOW_HEAD
+               : session->connection->progress > 0 ? ONC_TRICKLING_BODY
+                                                   : ONC_SLOW_BODY);
   else if (wait == ONC_WAIT_HEARTBEAT || wait == ONC_WAIT_PROBE)
     break_silence(h1, wait);
   else if (wait != ONC_WAIT_START)
@@ -262,6 +276,10 @@ static void give_up_socket(onc_h1_session *h1) {
   onc_connection *connection = connection_of(h1);
   onc_exchange *exchange = take_exchange(h1);
   onc_connection_uncount(connection);
+  onc_client_ticket *ticket =
+      exchange->client.ticket || connection->tls ? &exchange->client.ticket : &connection->ticket;
+  exchange->hijack.ticket = *ticket;
+  *ticket = 0;
   exchange->hijack.read_ahead = onc_input_take(&connection->input);
   exchange->hijack.fd = connection->tls ? onc_tunnel_open(connection) : onc_connection_detach(connection);
   close_exchange(exchange, true);

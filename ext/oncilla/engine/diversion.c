@@ -61,9 +61,9 @@ static bool withdraw(onc_handler *handler, onc_exchange *exchange) {
   return true;
 }
 
-void onc_diversion_init(onc_diversion *diversion, onc_hand_off *hand_off, onc_app_handler *app) {
-  *diversion = (onc_diversion){
-      .handler = {.claims = claims, .start = start, .withdraw = withdraw}, .hand_off = hand_off, .app = app};
+void onc_diversion_init(onc_diversion *diversion, onc_hand_off *hand_off) {
+  *diversion = (onc_diversion){.handler = {.claims = claims, .start = start, .withdraw = withdraw},
+                               .hand_off = hand_off};
   onc_link_init(&diversion->claimed);
 }
 
@@ -72,8 +72,7 @@ void onc_diversion_advance(onc_diversion *diversion) {
   for (onc_link *link; (link = onc_list_shift(&diversion->claimed));) {
     onc_exchange *exchange = ONC_OWNER(link, onc_exchange, job.link);
     if (onc_hand_off_pass(diversion->hand_off, exchange)) continue;
-    exchange->handler = &diversion->app->handler;
-    onc_refusal refusal = exchange->handler->start(exchange->handler, exchange);
+    onc_refusal refusal = onc_handler_pass_on(&diversion->handler, exchange);
     if (refusal) exchange->stream->ops->refuse(exchange->stream, refusal);
   }
 }

@@ -13,14 +13,13 @@
 typedef struct {
   onc_handler handler;
   onc_hand_off *hand_off;
-  onc_app_handler *app;
   onc_link claimed;                          /* Jobs, until the end of the turn. */
   uint64_t stream_routes[ONC_STREAM_ROUTES]; /* Hashes, of those seen while it waits to restart. */
   size_t routes_seen;
   onc_time next_look;
 } onc_diversion;
 
-void onc_diversion_init(onc_diversion *diversion, onc_hand_off *hand_off, onc_app_handler *app);
+void onc_diversion_init(onc_diversion *diversion, onc_hand_off *hand_off);
 /* Once in each turn, after all input. */
 void onc_diversion_advance(onc_diversion *diversion);
 

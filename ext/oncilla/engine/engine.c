@@ -13,6 +13,7 @@ static bool add_handlers(onc_engine *engine, bool probes) {
     return loop->worker != NULL;
   }
   engine->context->settings.limits.body = 0;
+  engine->context->settings.requires_proxy_header = false;
   onc_probes_handler_init(&engine->probes);
   onc_list_append(&loop->reactor.handlers, &engine->probes.link);
   return true;

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "connection/h1_migration.h"
+#include "handlers/response_cache.h"
 #include "io/descriptor.h"
 #include "io/fd_passing.h"
 
@@ -76,7 +77,8 @@ static bool movable(const onc_exchange *exchange) {
   const onc_h1_session *h1 = onc_h1_of_stream(exchange->stream);
   uint32_t hops = exchange->arrival.hops;
   onc_time stay = h1->session.connection->reactor->now - exchange->arrival.queued_here;
-  return (hops == 0 || (hops < MOST_HOPS && stay >= RECHECK << 2 * hops)) && onc_h1_can_migrate(h1);
+  return (hops == 0 || (hops < MOST_HOPS && stay >= RECHECK << 2 * hops)) && !onc_is_awaited(exchange) &&
+         onc_h1_can_migrate(h1);
 }
 
 bool onc_hand_off_pass(onc_hand_off *hand_off, onc_exchange *exchange) {

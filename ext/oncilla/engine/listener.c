@@ -54,7 +54,9 @@ static bool accept_one(onc_listener *listener) {
   onc_peer peer;
   int fd = onc_socket_accept(listener->watch.fd, &peer);
   if (fd >= 0 && listener->options.no_delay) onc_socket_send_at_once(fd);
-  if (fd >= 0 && onc_h1_open(listener->all->reactor, fd, &peer, listener->options.tls)) {
+  onc_h1_session *h1 = fd >= 0 ? onc_h1_open(listener->all->reactor, fd, &peer, listener->options.tls) : NULL;
+  if (h1) {
+    onc_connection_count(h1->session.connection, true);
     atomic_fetch_add_explicit(&scores_of(listener->all)->accepted, 1, memory_order_relaxed);
     return true;
   }

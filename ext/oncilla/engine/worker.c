@@ -9,13 +9,17 @@
 onc_worker *onc_worker_create(onc_listeners *listeners) {
   onc_worker *worker = calloc(1, sizeof *worker);
   if (!worker) return NULL;
-  worker->dispatcher = onc_dispatcher_create(listeners->reactor->context);
-  if (!worker->dispatcher || !onc_hand_off_init(&worker->hand_off, listeners, worker->dispatcher)) {
+  onc_context *context = listeners->reactor->context;
+  worker->dispatcher = onc_dispatcher_create(context);
+  if (context->cache) worker->cache = onc_response_cache_create(context);
+  if (!worker->dispatcher || (context->cache && !worker->cache) ||
+      !onc_hand_off_init(&worker->hand_off, listeners, worker->dispatcher)) {
     onc_worker_destroy(worker);
     return NULL;
   }
   onc_app_handler_init(&worker->app, worker->dispatcher);
-  onc_diversion_init(&worker->diversion, &worker->hand_off, &worker->app);
+  onc_diversion_init(&worker->diversion, &worker->hand_off);
+  if (worker->cache) onc_list_append(&listeners->reactor->handlers, &worker->cache->handler.link);
   onc_list_append(&listeners->reactor->handlers, &worker->diversion.handler.link);
   onc_list_append(&listeners->reactor->handlers, &worker->app.handler.link);
   return worker;
@@ -23,6 +27,7 @@ onc_worker *onc_worker_create(onc_listeners *listeners) {
 
 void onc_worker_destroy(onc_worker *worker) {
   if (worker && worker->dispatcher) onc_dispatcher_release(worker->dispatcher);
+  if (worker) onc_response_cache_destroy(worker->cache);
   free(worker);
 }
 
@@ -57,6 +62,7 @@ static void sample(onc_worker *worker, onc_time now) {
 
 onc_time onc_worker_advance(onc_worker *worker, onc_time now) {
   onc_time due = onc_hand_off_advance(&worker->hand_off);
+  if (worker->cache) due = onc_sooner(due, onc_response_cache_advance(worker->cache, now));
   onc_diversion_advance(&worker->diversion);
   due = onc_sooner(due, onc_app_handler_advance(&worker->app, now));
   if (now >= worker->next_sample) {

@@ -6,10 +6,12 @@
 #include "engine/diversion.h"
 #include "engine/trimming.h"
 #include "handlers/app.h"
+#include "handlers/response_cache.h"
 #include "scoreboard/saturation.h"
 
 typedef struct {
   onc_dispatcher *dispatcher;
+  onc_response_cache *cache; /* Or NULL. */
   onc_app_handler app;
   onc_hand_off hand_off;
   onc_diversion diversion;

@@ -1,6 +1,7 @@
 #include "exchange/accounting.h"
 
 #include "log/log_line.h"
+#include "log/query_filter.h"
 #include "log/route.h"
 
 /* nginx's name for a client that left before its answer. */
@@ -25,10 +26,37 @@ static void write_line(onc_log_writer *writer, void (*format)(onc_buffer *, cons
   onc_buffer_destroy(&folded);
 }
 
-static void write_access_log(onc_context *context, const onc_log_entry *entry) {
+/* W3C Trace Context 3.2: the version, the trace's id, the parent's and the flags, between dashes. */
+static onc_slice trace_id_in(onc_slice fields) {
+  onc_slice parent = onc_find_field(fields, ONC_LITERAL("traceparent"));
+  onc_slice_split(&parent, '-');
+  onc_slice id = onc_slice_split(&parent, '-');
+  return id.len == 32 && onc_all(id, ONC_CHAR_HEX) ? id : (onc_slice){0};
+}
+
+static void add_chosen_fields(onc_log_entry *entry, const onc_exchange *exchange) {
+  const onc_settings *settings = entry->settings;
+  onc_slice fields = onc_exchange_fields(exchange), own_id = {exchange->account.id, exchange->account.id_len};
+  if (settings->logs_request_id)
+    entry->request_id = own_id.len > 0 ? own_id : onc_find_field(fields, ONC_LITERAL("x-request-id"));
+  if (settings->logs_trace_id) entry->trace_id = trace_id_in(fields);
+  if (settings->logs_client && exchange->client.is_proxy)
+    entry->client = onc_forwarded_client(&settings->proxies, fields);
+  if (settings->logs_client && entry->client.len == 0) entry->client = entry->address;
+}
+
+/* A health check that fails is always worth its line. */
+static void write_access_log(onc_context *context, onc_log_entry entry, const onc_exchange *exchange) {
+  const onc_settings *settings = &context->settings;
   onc_log_writer *writer = atomic_load_explicit(&context->access_log, memory_order_acquire);
-  if (writer)
-    write_line(writer, context->settings.json_access_log ? onc_log_line_json : onc_log_line_common, *entry);
+  if (!writer || (entry.health && entry.status < 400 && !settings->access_log_health_checks)) return;
+  if (exchange) add_chosen_fields(&entry, exchange);
+  onc_buffer query = {0};
+  onc_query_filter(&query, onc_slice_take(&entry.query, ONC_LONGEST_LINE),
+                   onc_slice_of(settings->secret_words));
+  entry.query = onc_buffer_slice(&query);
+  write_line(writer, settings->json_access_log ? onc_log_line_json : onc_log_line_common, entry);
+  onc_buffer_destroy(&query);
 }
 
 /* By a hash, since every nth request can be the same one of a client's round. */
@@ -89,12 +117,14 @@ static void leave(onc_exchange *exchange) {
   entry.bytes = exchange->channel.posted.response.body_bytes;
   entry.streamed = exchange->channel.streamed;
   entry.ran = run->finished;
+  entry.cached = exchange->cache.state == ONC_CACHE_HIT;
+  if (entry.cached) entry.timing.queue = 0;
   entry.route = onc_buffer_slice(&run->route);
   if (run->finished) entry.timing = run->timing;
   entry.queue_at_ceiling = run->queue_at_ceiling;
   entry.expected = exchange->job.expected;
   entry.held_back = exchange->job.held_back;
-  if (exchange->account.refused_with == 0) write_access_log(context, &entry);
+  if (exchange->account.refused_with == 0) write_access_log(context, entry, exchange);
   if (context->gvl_log && run->finished && sampled(exchange))
     write_line(context->gvl_log, onc_log_line_gvl, entry);
 }
@@ -108,7 +138,7 @@ void onc_account_refusal(onc_context *context, const onc_peer *peer, onc_exchang
   if (timed_out) entry.timing.queue = exchange->job.started - exchange->job.arrived;
   count_response(context, entry.status);
   count_shedding(totals_of(context), refusal);
-  write_access_log(context, &entry);
+  write_access_log(context, entry, exchange);
   if (context->gvl_log && exchange && entry.status == 503 && sampled(exchange))
     write_line(context->gvl_log, onc_log_line_gvl, entry);
   if (!timed_out) {

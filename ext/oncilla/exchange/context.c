@@ -19,6 +19,16 @@ static onc_spool spool_for(const onc_settings *settings) {
                      .disk.limit = settings->spool_disk_limit};
 }
 
+static bool prepare_worker(onc_context *context, const onc_shared_state *shared) {
+  const onc_settings *settings = &context->settings;
+  context->shared.clients = shared->clients;
+  if (shared->clients) onc_client_counts_clear(&context->shared, context->slot);
+  if (settings->response_cache == 0) return true;
+  context->cache = onc_cache_store_create((uint64_t)onc_now(), settings->response_cache,
+                                          settings->response_cache_entries, settings->response_cache_files);
+  return context->cache != NULL;
+}
+
 onc_context *onc_context_create(const onc_settings *settings, int notices, const onc_shared_state *shared,
                                 int slot) {
   onc_context *context = calloc(1, sizeof *context);
@@ -29,6 +39,7 @@ onc_context *onc_context_create(const onc_settings *settings, int notices, const
   context->settings.spool_dir = strdup(settings->spool_dir);
   context->settings.health_paths = strdup(settings->health_paths);
   context->settings.long_poll_paths = strdup(settings->long_poll_paths);
+  context->settings.secret_words = strdup(settings->secret_words);
   context->settings.policy.health_checks = settings->health_paths[0] != '\0';
   context->uploads = context->outputs = spool_for(&context->settings);
   context->notices =
@@ -40,10 +51,10 @@ onc_context *onc_context_create(const onc_settings *settings, int notices, const
   bool can_wake = onc_wakeup_init(&context->wakeup);
   if (onc_shared_state_attach(&context->shared, shared->fds) && can_wake && context->notices.fd >= 0 &&
       onc_configure(context->notices.fd) && context->settings.spool_dir && context->settings.health_paths &&
-      context->settings.long_poll_paths) {
+      context->settings.long_poll_paths && context->settings.secret_words) {
     onc_scoreboard *scores = context->shared.scores;
     context->slot = slot == ONC_PROBES ? &scores->prober : &scores->slots[slot];
-    return context;
+    if (slot == ONC_PROBES || prepare_worker(context, shared)) return context;
   }
   int error = errno;
   onc_context_release(context);
@@ -67,6 +78,8 @@ void onc_context_close(onc_context *context) {
   context->access_log = context->gvl_log = NULL;
   onc_context_close_descriptors(context);
   onc_wakeup_destroy(&context->wakeup);
+  context->shared.clients = NULL; /* The slot may get another worker. */
+  if (context->cache) onc_cache_store_clear(context->cache);
 }
 
 void onc_context_release(onc_context *context) {
@@ -75,10 +88,12 @@ void onc_context_release(onc_context *context) {
   onc_shared_state_destroy(&context->shared);
   onc_response_queue_destroy(&context->responses);
   onc_route_stats_destroy(&context->routes);
+  onc_cache_store_destroy(context->cache);
   pthread_mutex_destroy(&context->io_lock);
   free((void *)context->settings.spool_dir);
   free((void *)context->settings.health_paths);
   free((void *)context->settings.long_poll_paths);
+  free((void *)context->settings.secret_words);
   free(context);
 }
 

@@ -3,6 +3,7 @@
 #ifndef ONC_EXCHANGE_CONTEXT_H
 #define ONC_EXCHANGE_CONTEXT_H
 
+#include "cache/cache_store.h"
 #include "config/settings.h"
 #include "exchange/response_queue.h"
 #include "io/wakeup.h"
@@ -10,7 +11,7 @@
 #include "log/log_writer.h"
 #include "log/notices.h"
 #include "log/route_stats.h"
-#include "scoreboard/shared_state.h"
+#include "scoreboard/client_counts.h"
 
 /* In place of a worker's slot, for a server that answers probes. */
 #define ONC_PROBES (-1)
@@ -24,6 +25,7 @@ typedef struct {
   onc_shared_state shared;
   onc_slot *slot;
   onc_log_writer *gvl_log; /* Or NULL. */
+  onc_cache_store *cache;  /* Or NULL. */
   unsigned forks;          /* Between the first process and the one that made this. */
 
   /* Any thread. */

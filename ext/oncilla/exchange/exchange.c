@@ -35,6 +35,7 @@ void onc_exchange_release(onc_exchange *exchange) {
   onc_posted_destroy(&exchange->channel.posted);
   onc_close(&exchange->hijack.fd);
   onc_buffer_destroy(&exchange->hijack.read_ahead);
+  onc_client_counts_remove(&exchange->context->shared, exchange->context->slot, &exchange->hijack.ticket);
   onc_buffer_destroy(&exchange->run.route);
   onc_buffer_destroy(&exchange->client.certificate);
   onc_context_release(exchange->context);

@@ -12,7 +12,9 @@ typedef struct onc_handler onc_handler;
 typedef struct {
   onc_peer peer;
   bool secure;
-  onc_buffer certificate; /* As DER, if one was verified. */
+  onc_buffer certificate;   /* As DER, if one was verified. */
+  bool is_proxy;            /* The peer is a trusted one. */
+  onc_client_ticket ticket; /* While the request counts for the client behind that. The I/O thread's. */
 } onc_client;
 
 typedef struct {
@@ -63,12 +65,30 @@ typedef struct {
 typedef struct {
   int fd;
   onc_buffer read_ahead;
+  onc_client_ticket ticket; /* The socket goes on counting for its client. */
 } onc_hijack;
 
 typedef struct {
   _Atomic uint32_t parties; /* The stream and the app thread, until each is done. The last writes the logs. */
   int refused_with;         /* The status that the access log has for it already, or zero. */
+  _Atomic uint32_t id_len;  /* Of the response's X-Request-Id, once `id` has it for good. */
+  char id[ONC_LONGEST_ID];
 } onc_account;
+
+/* Only ever advances, and from WANTED only on the request's thread. */
+typedef enum {
+  ONC_CACHE_BYPASSED,
+  ONC_CACHE_HIT,
+  ONC_CACHE_WANTED,
+  ONC_CACHE_STORED,
+  ONC_CACHE_UNSTORABLE
+} onc_cache_state;
+
+typedef struct {
+  _Atomic onc_cache_state state;
+  uint32_t url_version;
+  struct onc_flight *flight; /* Others may wait for its response. The I/O thread's. */
+} onc_cache_lookup;
 
 typedef struct {
   _Atomic uint32_t references;
@@ -83,9 +103,11 @@ typedef struct {
   onc_stream *stream;
   onc_handler *handler;
   onc_time streaming;        /* Since when it counts among the open streams, or zero. */
+  onc_handler *observer;     /* Is told when it closes. May be NULL. */
   atomic_bool client_closed; /* Its side of the connection. Any thread may ask. */
 
   onc_upload body; /* The I/O thread's until the request is whole, then the handler's. */
+  onc_cache_lookup cache;
   onc_cost_key cost_key;
   onc_job job; /* Under the dispatcher's lock. */
   onc_run run;
@@ -112,6 +134,10 @@ void onc_exchange_drop_body(onc_exchange *exchange);
 #define ONC_TITLE_SIZE 200
 /* Its method and path, for a log. The query stays out, since it often holds secrets. */
 const char *onc_exchange_title(const onc_exchange *exchange, char title[ONC_TITLE_SIZE]);
+
+static inline onc_slice onc_exchange_fields(const onc_exchange *exchange) {
+  return onc_span_in(exchange->head, exchange->request.fields);
+}
 
 static inline onc_exchange *onc_exchange_of(onc_job *job) {
   return job ? ONC_OWNER(job, onc_exchange, job) : NULL;

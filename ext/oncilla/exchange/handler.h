@@ -15,6 +15,8 @@ struct onc_handler {
   bool (*withdraw)(onc_handler *handler, onc_exchange *exchange);
   /* Its response has become a stream. May be NULL. */
   void (*streams)(onc_handler *handler, onc_exchange *exchange);
+  /* The stream is done with an exchange whose `observer` this is. */
+  void (*closed)(onc_handler *handler, onc_exchange *exchange);
 };
 
 static inline onc_handler *onc_handler_for(onc_link *handlers, const onc_exchange *exchange) {
@@ -22,6 +24,12 @@ static inline onc_handler *onc_handler_for(onc_link *handlers, const onc_exchang
   while (handler->claims && !handler->claims(handler, exchange))
     handler = ONC_OWNER(handler->link.next, onc_handler, link);
   return handler;
+}
+
+/* Gives a whole request to the first of the handlers after this one that claims it. */
+static inline onc_refusal onc_handler_pass_on(onc_handler *handler, onc_exchange *exchange) {
+  exchange->handler = onc_handler_for(&handler->link, exchange);
+  return exchange->handler->start(exchange->handler, exchange);
 }
 
 static inline bool onc_handler_withdraw(onc_exchange *exchange) {

@@ -58,7 +58,16 @@ void onc_writer_begin(onc_exchange *exchange, int status) {
   onc_response_begin(&writer->response, status);
 }
 
+static void note_request_id(onc_account *account, onc_slice id) {
+  id = onc_slice_take(&id, sizeof account->id);
+  if (account->id_len > 0 || id.len == 0) return;
+  memcpy(account->id, id.bytes, id.len);
+  account->id_len = (uint32_t)id.len;
+}
+
 void onc_writer_add_field(onc_exchange *exchange, onc_slice name, onc_slice value) {
+  if (exchange->context->settings.logs_request_id && ONC_SPELLS(name, "x-request-id"))
+    note_request_id(&exchange->account, value);
   onc_response_add_field(&exchange->writer.response, &exchange->writer.pending, name, value);
 }
 
@@ -217,6 +226,15 @@ bool onc_writer_flush(onc_exchange *exchange) {
 
 bool onc_writer_end(onc_exchange *exchange) {
   return post_pending(exchange, exchange->writer.piece_left > 0 ? ONC_END_ABORT : ONC_END_COMPLETE);
+}
+
+void onc_writer_end_with(onc_exchange *exchange, onc_file *file, uint64_t offset, uint64_t len) {
+  onc_writer *writer = &exchange->writer;
+  post(exchange, (onc_response_part){.bytes = &writer->pending,
+                                     .file = file,
+                                     .offset = offset,
+                                     .len = onc_response_add_to_body(&writer->response, len),
+                                     .ending = ONC_END_COMPLETE});
 }
 
 void onc_writer_abort(onc_exchange *exchange) {

@@ -38,6 +38,8 @@ onc_writer_result onc_writer_copy_file(onc_exchange *exchange);
 bool onc_writer_flush(onc_exchange *exchange);
 
 bool onc_writer_end(onc_exchange *exchange);
+/* The same, after a range of a file that will not change. Takes its own reference, and never blocks. */
+void onc_writer_end_with(onc_exchange *exchange, onc_file *file, uint64_t offset, uint64_t len);
 /* Any thread. Ends the response after what has been flushed, so the client can tell that it is incomplete. */
 void onc_writer_abort(onc_exchange *exchange);
 /* Blocks until all output is sent. When it is done, the exchange's `hijack` is the caller's to take. */

@@ -1,6 +1,6 @@
 #include "handlers/app.h"
 
-static bool is_health_check(const onc_exchange *exchange) {
+bool onc_app_is_health_check(const onc_exchange *exchange) {
   const onc_request *request = &exchange->request;
   if (!request->is_head &&
       !onc_slice_equals(onc_span_in(exchange->head, request->method), ONC_LITERAL("GET")))
@@ -40,7 +40,7 @@ static void estimate_cost(onc_exchange *exchange) {
 
 static onc_refusal enqueue(onc_handler *handler, onc_exchange *exchange) {
   onc_app_handler *app = ONC_OWNER(handler, onc_app_handler, handler);
-  exchange->job.health = is_health_check(exchange);
+  exchange->job.health = onc_app_is_health_check(exchange);
   if (exchange->job.health && atomic_load(&exchange->context->slot->gauges.stuck) &&
       onc_timeouts_check_stuck(&app->timeouts, exchange->arrival.queued_here))
     return ONC_STUCK;

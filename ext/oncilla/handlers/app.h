@@ -17,5 +17,6 @@ void onc_app_handler_init(onc_app_handler *app, onc_dispatcher *dispatcher);
 onc_time onc_app_handler_advance(onc_app_handler *app, onc_time now);
 /* Whether the request itself shows that its response will take long in coming or in ending. */
 bool onc_app_expects_stream(const onc_exchange *exchange);
+bool onc_app_is_health_check(const onc_exchange *exchange);
 
 #endif

@@ -23,6 +23,7 @@ typedef struct {
   bool chunked;
   bool keep_alive;
   bool expects_continue;
+  bool distrusted; /* Its peer is not among trusted_proxies, so its forwarding fields do not count. */
 } onc_request;
 
 typedef struct {
@@ -44,6 +45,21 @@ static inline bool onc_next_field(onc_slice *fields, onc_slice *name, onc_slice 
   *name = onc_slice_split(fields, ':');
   *value = onc_trim(onc_slice_split(fields, '\r'));
   onc_slice_take(fields, 1);
+  return true;
+}
+
+/* The value of the first line with this name. Its bytes are NULL if there is none. */
+static inline onc_slice onc_find_field(onc_slice fields, onc_slice lowercase) {
+  for (onc_slice name, value; onc_next_field(&fields, &name, &value);)
+    if (onc_slice_spells(name, lowercase)) return value;
+  return (onc_slice){0};
+}
+
+/* As `spells`, but an underscore is a dash, as it is in the env. */
+static inline bool onc_names_field(onc_slice name, onc_slice lowercase) {
+  if (name.len != lowercase.len) return false;
+  for (size_t i = 0; i < name.len; i++)
+    if ((name.bytes[i] == '_' ? '-' : onc_lowercase(name.bytes[i])) != lowercase.bytes[i]) return false;
   return true;
 }
 

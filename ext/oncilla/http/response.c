@@ -10,10 +10,6 @@ static void write_line(onc_buffer *lines, onc_slice name, onc_slice value) {
 /* RFC 9110 8.6 and RFC 9112 6.1: these never have a body, nor a field that describes one. */
 static bool forbids_framing(int status) { return status < 200 || status == 204; }
 
-static bool starts_with(onc_slice text, onc_slice lowercase) {
-  return onc_slice_spells(onc_slice_take(&text, lowercase.len), lowercase);
-}
-
 /* Learns what the field means. Returns false for one that the protocol writes by itself, if it holds. */
 static bool note_field(onc_response *response, onc_slice name, onc_slice value) {
   if (ONC_SPELLS(name, "content-length")) {
@@ -31,7 +27,7 @@ static bool note_field(onc_response *response, onc_slice name, onc_slice value) 
     for (onc_slice coding; onc_next_item(&value, &coding);)
       response->app_chunks = ONC_SPELLS(coding, "chunked");
   } else if (ONC_SPELLS(name, "content-type")) {
-    response->event_stream = starts_with(value, ONC_LITERAL("text/event-stream"));
+    response->event_stream = onc_slice_starts(value, ONC_LITERAL("text/event-stream"));
   } else {
     response->has_date |= ONC_SPELLS(name, "date");
     response->encoded |= ONC_SPELLS(name, "content-encoding");

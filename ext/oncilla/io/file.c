@@ -43,6 +43,15 @@ onc_file *onc_file_adopt(int fd) {
   return file;
 }
 
+onc_file *onc_file_in_memory(onc_slice bytes) {
+  onc_file *file = malloc(sizeof *file + bytes.len);
+  if (!file) return NULL;
+  *file = (onc_file){.references = 1, .fd = -1, .size = bytes.len, .in_memory = true};
+  onc_link_init(&file->link);
+  if (bytes.len > 0) memcpy(file->memory, bytes.bytes, bytes.len);
+  return file;
+}
+
 onc_file *onc_file_retain(onc_file *file) {
   atomic_fetch_add(&file->references, 1);
   return file;
@@ -50,7 +59,7 @@ onc_file *onc_file_retain(onc_file *file) {
 
 void onc_file_release(onc_file *file) {
   if (!file || atomic_fetch_sub(&file->references, 1) > 1) return;
-  if (file->disk) onc_budget_give_back(file->disk, file->size);
+  if (file->budget) onc_budget_give_back(file->budget, file->charge);
   onc_files_lock();
   onc_unlink(&file->link);
   onc_files_unlock();
@@ -59,21 +68,40 @@ void onc_file_release(onc_file *file) {
 }
 
 bool onc_file_append(onc_file *file, onc_slice bytes) {
-  if (!onc_budget_take(file->disk, bytes.len)) return false;
+  if (!onc_budget_take(file->budget, bytes.len)) return false;
   for (size_t done = 0; done < bytes.len;) {
     ssize_t written = pwrite(file->fd, bytes.bytes + done, bytes.len - done, (off_t)(file->size + done));
     if (written > 0) {
       done += (size_t)written;
     } else if (written == 0 || errno != EINTR) {
-      onc_budget_give_back(file->disk, bytes.len);
+      onc_budget_give_back(file->budget, bytes.len);
       return false;
     }
   }
-  file->size += bytes.len;
+  file->charge = file->size += bytes.len;
   return true;
 }
 
 static onc_time time_of(struct timespec time) { return time.tv_sec * ONC_SECOND + time.tv_nsec; }
+
+static onc_file_version version_in(const struct stat *status) {
+  return (onc_file_version){(uint64_t)status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                            time_of(status->st_mtim), time_of(status->st_ctim)};
+}
+
+bool onc_file_version_of(int fd, onc_file_version *version) {
+  struct stat status;
+  if (fstat(fd, &status) != 0) return false;
+  *version = version_in(&status);
+  return true;
+}
+
+bool onc_file_has_version(const char *path, const onc_file_version *version) {
+  struct stat status;
+  if (stat(path, &status) != 0) return false;
+  onc_file_version now = version_in(&status);
+  return memcmp(&now, version, sizeof now) == 0;
+}
 
 /* By the time of the last change, which unlike that of the last write cannot be set. */
 bool onc_file_is_recent(const onc_file *file, onc_time duration) {
@@ -118,6 +146,10 @@ bool onc_file_intact(onc_file *file) {
 }
 
 ssize_t onc_file_read(onc_file *file, char *into, size_t len, uint64_t offset) {
+  if (file->in_memory) {
+    memcpy(into, file->memory + offset, len);
+    return (ssize_t)len;
+  }
   ssize_t count = pread(file->fd, into, len, (off_t)offset);
   return count < 0 || onc_file_intact(file) ? count : -1;
 }

@@ -20,20 +20,35 @@ typedef struct {
 typedef struct {
   onc_link link; /* Among the open files of the process. */
   _Atomic uint32_t references;
-  int fd;
-  uint64_t size;    /* Appended so far. */
-  onc_budget *disk; /* NULL unless it is a spool file. */
+  int fd;             /* Or -1, if its bytes are in `memory`. */
+  uint64_t size;      /* Appended so far, or in memory. */
+  onc_budget *budget; /* Or NULL. It gets `charge` back in the end. */
+  uint64_t charge;
   onc_file_stamp stamp;
+  bool in_memory;
+  char memory[];
 } onc_file;
+
+/* What changes whenever a path comes to stand for other bytes. */
+typedef struct {
+  uint64_t device, inode, size;
+  onc_time modified, changed;
+} onc_file_version;
 
 /* Takes over `fd`, and closes it on failure. Returns the first reference, or NULL. */
 onc_file *onc_file_adopt(int fd);
+/* The same for a copy of these bytes, which many responses can then share. */
+onc_file *onc_file_in_memory(onc_slice bytes);
 onc_file *onc_file_retain(onc_file *file);
 /* Accepts NULL. */
 void onc_file_release(onc_file *file);
 
 /* All or nothing. False when the disk or its budget is full. */
 bool onc_file_append(onc_file *file, onc_slice bytes);
+
+/* False if there is no such file. */
+bool onc_file_version_of(int fd, onc_file_version *version);
+bool onc_file_has_version(const char *path, const onc_file_version *version);
 
 /* Whether it may have been written to within the last `duration`. */
 bool onc_file_is_recent(const onc_file *file, onc_time duration);

@@ -123,6 +123,8 @@ void onc_output_take(onc_output *output, onc_buffer *into, size_t len) {
 }
 
 static ssize_t send_part(const segment *part, int fd, size_t len, bool more) {
+  if (part->file && part->file->in_memory)
+    return onc_socket_send(fd, (onc_slice){part->file->memory + part->at, len}, more);
   if (part->file)
     return onc_file_intact(part->file) ? onc_socket_send_file(fd, part->file->fd, part->at, len) : -1;
   return onc_socket_send(fd, (onc_slice){part->bytes.bytes + part->at, len}, more);

@@ -12,6 +12,6 @@ onc_file *onc_spool_open(onc_spool *spool) {
   int fd = mkostemp(path, O_CLOEXEC);
   if (fd >= 0) unlink(path);
   onc_file *file = onc_file_adopt(fd);
-  if (file) file->disk = &spool->disk;
+  if (file) file->budget = &spool->disk;
   return file;
 }

@@ -37,6 +37,11 @@ static void append_request_line(onc_buffer *line, const onc_log_entry *entry) {
   onc_buffer_append(line, onc_slice_of(entry->http11 ? " HTTP/1.1" : " HTTP/1.0"));
 }
 
+static void append_pair(onc_buffer *line, const char *prefix, onc_slice text) {
+  if (text.len > 0) onc_buffer_append(line, onc_slice_of(prefix));
+  append_text(line, text, ONC_LONGEST_ID);
+}
+
 void onc_log_line_common(onc_buffer *line, const onc_log_entry *entry) {
   static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
   struct tm at = calendar(entry->at);
@@ -59,6 +64,10 @@ void onc_log_line_common(onc_buffer *line, const onc_log_entry *entry) {
     append_time(line, " idle=", entry->timing.gvl[ONC_GVL_IDLE], 6);
     append_time(line, " stall=", entry->timing.gvl[ONC_GVL_STALLED], 6);
   }
+  if (entry->cached) ONC_APPEND(line, " cached=true");
+  append_pair(line, " client=", entry->client);
+  append_pair(line, " request_id=", entry->request_id);
+  append_pair(line, " trace_id=", entry->trace_id);
   ONC_APPEND(line, "\n");
 }
 
@@ -127,6 +136,10 @@ static void begin_json(onc_buffer *line, const onc_log_entry *entry) {
 void onc_log_line_json(onc_buffer *line, const onc_log_entry *entry) {
   begin_json(line, entry);
   append_string(line, ",\"address\":", entry->address, LONGEST_NAME);
+  append_string(line, ",\"client\":", entry->client, ONC_LONGEST_ID);
+  append_string(line, ",\"request_id\":", entry->request_id, ONC_LONGEST_ID);
+  append_string(line, ",\"trace_id\":", entry->trace_id, ONC_LONGEST_ID);
+  if (entry->cached) ONC_APPEND(line, ",\"cached\":true");
   append_string(line, ",\"path\":", entry->path, LONGEST_PATH);
   append_string(line, ",\"query\":", entry->query, LONGEST_PATH);
   append_number(line, ",\"bytes\":", entry->bytes);

@@ -9,6 +9,7 @@
 #define ONC_LOG_FORMAT_VERSION "1"
 
 #define ONC_HEAPS 5
+#define ONC_LONGEST_ID 64
 
 /* Ruby, as of its latest collection. */
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
   uint32_t worker, threads, streams, websockets;
   onc_time at; /* On the wall clock. */
   onc_slice address, method, path, query, route;
+  onc_slice client, request_id, trace_id;
   bool http11;
   int status;
   uint64_t bytes;
@@ -30,6 +32,7 @@ typedef struct {
   bool ran;          /* If not, only the queue time is known. */
   bool streamed;
   bool health;
+  bool cached;
   onc_timing timing;
   onc_time queue_at_ceiling, expected, held_back;
   uint32_t saturation; /* In thousandths. */

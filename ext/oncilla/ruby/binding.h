@@ -17,6 +17,8 @@ void onc_rb_define_exchange(VALUE native);
 void onc_rb_prepare_env(void);
 /* Adds to SharedState. */
 void onc_rb_define_restarts(VALUE native);
+/* Adds to Exchange. */
+void onc_rb_define_edge(VALUE native);
 
 /* Starts watching the GVL, and turns off in the settings what this Ruby cannot do. */
 void onc_rb_hook_gvl(onc_settings *settings);
@@ -56,6 +58,9 @@ VALUE onc_rb_build_env(const onc_exchange *exchange, VALUE template, bool legacy
 /* Calls `add` for each value of each header that belongs on the wire. `add` must not run Ruby code. */
 typedef void onc_rb_field_sink(void *context, onc_slice name, onc_slice value);
 void onc_rb_each_field(VALUE headers, onc_rb_field_sink *add, void *context);
+
+/* The same as a String of lines, without those that the protocol writes by itself. */
+VALUE onc_rb_field_lines(VALUE headers);
 
 static inline onc_slice onc_rb_slice(VALUE string) {
   return (onc_slice){RSTRING_PTR(string), (size_t)RSTRING_LEN(string)};

@@ -160,6 +160,13 @@ static VALUE engine_count_hijacked(VALUE self, VALUE websockets, VALUE streams) 
   return Qnil;
 }
 
+static VALUE engine_return_ticket(VALUE self, VALUE number) {
+  onc_client_ticket ticket = NUM2UINT(number);
+  onc_context *context = engine_of(self) ? engine_of(self)->context : NULL;
+  if (context) onc_client_counts_remove(&context->shared, context->slot, &ticket);
+  return Qnil;
+}
+
 static VALUE engine_count_collections(VALUE self, VALUE nanoseconds, VALUE minor, VALUE major) {
   if (!engine_of(self)) return Qnil;
   onc_totals *totals = &engine_of(self)->context->slot->totals;
@@ -222,6 +229,7 @@ void onc_rb_define_engine(VALUE native) {
   rb_define_method(class, "cut_off_older", engine_cut_off_older, 1);
   rb_define_method(class, "note_refusal", engine_note_refusal, 0);
   rb_define_method(class, "count_hijacked", engine_count_hijacked, 2);
+  rb_define_method(class, "return_ticket", engine_return_ticket, 1);
   rb_define_method(class, "count_collections", engine_count_collections, 3);
   rb_define_method(class, "note_interpreter", engine_note_interpreter, 2);
   rb_define_method(class, "drain_counts", engine_counts, 0);

@@ -117,7 +117,7 @@ static bool says_https(onc_slice name, onc_slice value) {
 static bool uses_https(const onc_exchange *exchange) {
   bool https = exchange->client.secure;
   onc_slice fields = onc_span_in(exchange->head, exchange->request.fields);
-  for (onc_slice name, value; !https && onc_next_field(&fields, &name, &value);)
+  for (onc_slice name, value; !https && onc_next_believed_field(&exchange->request, &fields, &name, &value);)
     https = says_https(name, value);
   return https;
 }
@@ -133,7 +133,7 @@ static bool withheld(onc_slice name) {
 static void add_fields(VALUE env, const onc_exchange *exchange) {
   VALUE underscored = Qnil;
   onc_slice fields = onc_span_in(exchange->head, exchange->request.fields);
-  for (onc_slice name, value; onc_next_field(&fields, &name, &value);) {
+  for (onc_slice name, value; onc_next_believed_field(&exchange->request, &fields, &name, &value);) {
     bool has_underscore = memchr(name.bytes, '_', name.len) != NULL;
     if (has_underscore) note_underscored(env, name);
     if (withheld(name)) continue;

@@ -129,18 +129,9 @@ static VALUE exchange_take_body_file(VALUE self) {
   return descriptor;
 }
 
-static void add_hint_field(void *context, onc_slice name, onc_slice value) {
-  onc_response response = {.status = 103};
-  onc_buffer lines = {0};
-  onc_response_add_field(&response, &lines, name, value);
-  if (!lines.failed) rb_str_cat((VALUE)context, lines.bytes, (long)lines.len);
-  onc_buffer_destroy(&lines);
-}
-
 /* Hints are advice, so one that comes too late or cannot be sent is dropped. */
 static VALUE exchange_hint(VALUE self, VALUE headers) {
-  VALUE text = rb_str_new(NULL, 0);
-  onc_rb_each_field(headers, add_hint_field, (void *)text);
+  VALUE text = onc_rb_field_lines(headers);
   onc_exchange *exchange = peek(self);
   if (exchange && !exchange->writer.busy) onc_writer_hint(exchange, onc_rb_slice(text));
   RB_GC_GUARD(text);
@@ -258,17 +249,18 @@ static VALUE exchange_hijack(VALUE self) {
   return Qnil;
 }
 
-/* Returns the socket's descriptor, which the caller then owns, whether it is a Unix socket, and the bytes
- * that were read beyond the request. */
+/* Returns the socket's descriptor, which the caller then owns, whether it is a Unix socket, the bytes
+ * that were read beyond the request, and its client's ticket. */
 static VALUE exchange_take_socket(VALUE self) {
   onc_exchange *exchange = onc_rb_exchange_get(self);
   if (!atomic_load(&exchange->channel.closed) || exchange->hijack.fd < 0)
     rb_raise(rb_eIOError, "the request has no socket to take");
-  VALUE result =
-      rb_ary_new_from_args(3, INT2FIX(exchange->hijack.fd),
-                           exchange->client.peer.over_unix || exchange->client.secure ? Qtrue : Qfalse,
-                           onc_rb_binary(onc_buffer_slice(&exchange->hijack.read_ahead)));
+  VALUE result = rb_ary_new_from_args(
+      4, INT2FIX(exchange->hijack.fd),
+      exchange->client.peer.over_unix || exchange->client.secure ? Qtrue : Qfalse,
+      onc_rb_binary(onc_buffer_slice(&exchange->hijack.read_ahead)), UINT2NUM(exchange->hijack.ticket));
   exchange->hijack.fd = -1;
+  exchange->hijack.ticket = 0;
   let_go(self);
   return result;
 }

@@ -47,3 +47,19 @@ void onc_rb_each_field(VALUE headers, onc_rb_field_sink *add, void *context) {
     add_header(rb_ary_entry(pair, 0), rb_ary_entry(pair, 1), (VALUE)&to);
   }
 }
+
+static void add_line(void *text, onc_slice name, onc_slice value) {
+  onc_response response = {.status = 103};
+  onc_buffer lines = {0};
+  onc_response_add_field(&response, &lines, name, value);
+  bool failed = lines.failed;
+  if (!failed) rb_str_cat((VALUE)text, lines.bytes, (long)lines.len);
+  onc_buffer_destroy(&lines);
+  if (failed) rb_memerror();
+}
+
+VALUE onc_rb_field_lines(VALUE headers) {
+  VALUE text = rb_str_new(NULL, 0);
+  onc_rb_each_field(headers, add_line, (void *)text);
+  return text;
+}

@@ -43,4 +43,5 @@ void Init_oncilla(void) {
   onc_rb_define_helper(native);
   onc_rb_define_tls(native);
   onc_rb_define_exchange(native);
+  onc_rb_define_edge(native);
 }

@@ -2,6 +2,8 @@
  * limit. */
 #include "ruby/binding.h"
 
+#include "http/codings.h"
+
 static VALUE setting(VALUE source, const char *name) { return rb_funcall(source, rb_intern(name), 0); }
 
 static bool read_switch(VALUE source, const char *name) { return RTEST(setting(source, name)); }
@@ -47,6 +49,37 @@ static long read_paths(VALUE source, const char *name, VALUE lines) {
   return RSTRING_LEN(rb_str_cat(lines, "", 1));
 }
 
+static uint64_t read_amount(VALUE source, const char *name) {
+  return RB_INTEGER_TYPE_P(setting(source, name)) ? read_count(source, name) : 0;
+}
+
+static bool lists(VALUE source, const char *name, const char *item) {
+  return RTEST(rb_ary_includes(rb_Array(setting(source, name)), ID2SYM(rb_intern(item))));
+}
+
+static void read_proxies(VALUE source, onc_proxies *proxies) {
+  VALUE packed = setting(source, "packed_proxies");
+  proxies->listed = !NIL_P(packed);
+  if (!proxies->listed) return;
+  onc_slice bytes = onc_rb_slice(StringValue(packed));
+  bytes = onc_slice_take(&bytes, sizeof proxies->networks);
+  memcpy(proxies->networks, bytes.bytes, bytes.len);
+  proxies->count = bytes.len / sizeof(onc_network);
+  RB_GC_GUARD(packed);
+}
+
+static void read_edge(VALUE source, onc_settings *settings) {
+  settings->requires_proxy_header = lists(source, "proxy_protocol", "required");
+  settings->min_data_rate = read_amount(source, "data_rate_floor");
+  settings->response_cache = read_amount(source, "response_cache");
+  for (int coding = 0; coding < ONC_IDENTITY; coding++)
+    settings->codings |= (unsigned)lists(source, "compress", onc_coding_name((onc_coding)coding)) << coding;
+  settings->logs_request_id = lists(source, "access_log_fields", "request_id");
+  settings->logs_trace_id = lists(source, "access_log_fields", "trace_id");
+  settings->logs_client = lists(source, "access_log_fields", "client");
+  read_proxies(source, &settings->proxies);
+}
+
 VALUE onc_rb_read_settings(VALUE source, onc_settings *settings) {
 #define READ(kind, name) settings->name = read_##kind(source, #name);
   ONC_SETTINGS(READ)
@@ -58,15 +91,18 @@ VALUE onc_rb_read_settings(VALUE source, onc_settings *settings) {
                                   .head = read_count(source, "head_limit"),
                                   .fields = read_count(source, "field_limit"),
                                   .body = read_count(source, "http_content_length_limit")};
+  read_edge(source, settings);
   settings->poller = read_poller(source);
   settings->json_access_log = setting(source, "access_log_format") == ID2SYM(rb_intern("json"));
   VALUE spool_dir = setting(source, "spool_dir"), text = rb_str_new(NULL, 0);
   long second = read_paths(source, "health_checks", text), third = read_paths(source, "long_polls", text);
+  long fourth = read_paths(source, "access_log_filter", text);
   rb_str_cat_cstr(text, StringValueCStr(spool_dir));
   RB_GC_GUARD(spool_dir);
   rb_str_cat(text, "", 1);
   settings->health_paths = RSTRING_PTR(text);
   settings->long_poll_paths = RSTRING_PTR(text) + second;
-  settings->spool_dir = RSTRING_PTR(text) + third;
+  settings->secret_words = RSTRING_PTR(text) + third;
+  settings->spool_dir = RSTRING_PTR(text) + fourth;
   return text;
 }

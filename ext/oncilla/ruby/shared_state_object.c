@@ -111,6 +111,12 @@ static VALUE shared_pass_connection(VALUE self, VALUE descriptor) {
   return onc_hand_off_local(onc_rb_shared_state_get(self), fd) ? Qtrue : Qfalse;
 }
 
+static VALUE shared_count_clients(VALUE self) {
+  if (!onc_client_counts_create(onc_rb_shared_state_get(self)))
+    rb_sys_fail("making room for client_connection_limit");
+  return Qnil;
+}
+
 static VALUE shared_serving(VALUE self) {
   return onc_scoreboard_serves(onc_rb_shared_state_get(self)->scores) ? Qtrue : Qfalse;
 }
@@ -166,6 +172,7 @@ static VALUE shared_stats(VALUE self, VALUE index) {
   put(stats, "saturation", DBL2NUM(gauges->saturation / 1000.0));
   put(stats, "stuck", gauges->stuck ? Qtrue : Qfalse);
   put(stats, "requests", ULL2NUM(onc_histogram_count(&slot->totals.duration)));
+  put(stats, "cache_hits", ULL2NUM(onc_rb_shared_state_get(self)->scores->cache_lookups[0]));
   put(stats, "run", seconds_of(&slot->totals.gvl_microseconds[ONC_GVL_RUNNING]));
   put(stats, "idle", seconds_of(&slot->totals.gvl_microseconds[ONC_GVL_IDLE]));
   put(stats, "stall", seconds_of(&slot->totals.gvl_microseconds[ONC_GVL_STALLED]));
@@ -224,6 +231,7 @@ void onc_rb_define_shared_state(VALUE native) {
   rb_define_method(class, "end_listeners", shared_end_listeners, 1);
   rb_define_method(class, "pass_backlog", shared_pass_backlog, 2);
   rb_define_method(class, "pass_connection", shared_pass_connection, 1);
+  rb_define_method(class, "count_clients", shared_count_clients, 0);
   rb_define_method(class, "serving?", shared_serving, 0);
   rb_define_method(class, "note_private_memory", shared_note_private_memory, 2);
   rb_define_method(class, "take_queue_peak", shared_take_queue_peak, 1);

@@ -153,6 +153,7 @@ static void write_restarts(onc_buffer *out, onc_restarts *restarts) {
 
 void onc_metrics_write(onc_buffer *out, onc_scoreboard *scores) {
   static const char *const causes[] = {ONC_REPLACEMENT_CAUSES(NAME_OF) NULL};
+  static const char *const results[] = {"hit", "miss", NULL};
   onc_totals totals = {0};
   bool sees_gvl = false;
   ONC_EACH_SLOT(slot, scores) {
@@ -163,6 +164,12 @@ void onc_metrics_write(onc_buffer *out, onc_scoreboard *scores) {
   counters(out,
            (family){"worker_replacements_total", "Workers that the master replaced.", "cause", causes, 0},
            scores->replacements);
+  counters(
+      out,
+      (family){"cache_lookups_total", "Requests that the cache could have answered.", "result", results, 0},
+      scores->cache_lookups);
+  single(out, "clients_refused_total", "counter", "Connections and requests over client_connection_limit.",
+         scores->greedy_clients, 0);
   write_gauges(out, scores);
   write_for_each_worker(out, scores, "worker_memory_bytes", "Resident size of each worker.", resident_size);
   write_for_each_worker(out, scores, "worker_private_memory_bytes",

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "io/descriptor.h"
 #include "io/fd_passing.h"
 #include "io/shared_memory.h"
@@ -90,6 +91,10 @@ void onc_scoreboard_free(onc_scoreboard *scores, int index) {
   atomic_store(&slot->gauges.stuck, false);
   atomic_store(&slot->private_memory, 0);
   atomic_store(&slot->state, ONC_SLOT_FREE);
+}
+
+_Atomic uint32_t *onc_scoreboard_url_version(onc_scoreboard *scores, onc_slice path, onc_slice query) {
+  return &scores->url_versions[onc_hash(onc_hash((uint64_t)scores->created, path), query) % ONC_URL_VERSIONS];
 }
 
 bool onc_scoreboard_serves(onc_scoreboard *scores) {

@@ -39,6 +39,7 @@ typedef enum { ONC_SHEDDING_CAUSES(ONC_ENUMERATE) ONC_SHEDDINGS } onc_shedding;
 #undef ONC_ENUMERATE
 
 #define ONC_STATUS_CLASSES 5
+#define ONC_URL_VERSIONS 8192
 
 /* Nothing but counters. They outlive their worker: the slot's next one adds to them. */
 typedef struct {
@@ -93,7 +94,13 @@ typedef struct {
   onc_slot slots[ONC_SLOTS];
   onc_costs costs;
   union {
-    onc_restarts restarts;
+    struct {
+      onc_restarts restarts;
+      onc_counter cache_lookups[2]; /* Hits and misses. */
+      onc_counter greedy_clients;
+      _Atomic uint32_t
+          url_versions[ONC_URL_VERSIONS]; /* By hash. Raising one outdates what is cached for it. */
+    };
     char room_to_grow[96 * 1024];
   };
 } onc_scoreboard;
@@ -134,6 +141,7 @@ enum { ONC_SHARED_MEMORY, ONC_SHARED_RECEIVER, ONC_SHARED_SENDER, ONC_SHARED_DES
 typedef struct {
   onc_scoreboard *scores;
   int fds[ONC_SHARED_DESCRIPTORS];
+  struct onc_client_counts *clients; /* Or NULL. Forks inherit it, and it is never freed. */
 } onc_shared_state;
 
 /* These return false, with errno set, on failure. The state can be destroyed either way. */
@@ -147,6 +155,7 @@ void onc_shared_state_destroy(onc_shared_state *shared);
 int onc_scoreboard_claim(onc_scoreboard *scores);
 void onc_scoreboard_free(onc_scoreboard *scores, int index);
 
+_Atomic uint32_t *onc_scoreboard_url_version(onc_scoreboard *scores, onc_slice path, onc_slice query);
 /* Whether any worker does. */
 bool onc_scoreboard_serves(onc_scoreboard *scores);
 /* Finds another worker with this capacity or a better one, and keeps other senders from counting on it for a

@@ -2,6 +2,7 @@
 
 require_relative "../config/differences"
 require_relative "../config/listing"
+require_relative "../config/thruster"
 require_relative "../launcher/warnings"
 require_relative "../logging/log"
 require_relative "arguments"
@@ -57,8 +58,14 @@ module Oncilla
         warnings = [*Launcher::Warnings.new(settings, log: @log).to_a, *missing_rackup(settings)]
         list(settings)
         section("Differences from Puma", Config::Differences.new(settings).to_a.map { |line| "  #{line}" })
+        replace_thruster(Config::Thruster.new(settings, @env))
         warnings.each { |warning| @log.warn(warning) }
         @log.info("The configuration is valid#{", with the warnings above" if warnings.any?}.")
+      end
+
+      def replace_thruster(thruster)
+        lines = thruster.present? ? thruster.lines : [] #: Array[String]
+        section("To do without Thruster, put in config/oncilla.rb", lines.map { |line| "  #{line}" }) if lines.any?
       end
 
       # Differences and warnings are left out, since the lines that have not run may change them.

@@ -41,7 +41,7 @@ module Oncilla
       def show_values(type, values)
         case type
         when Types::Callable then values.one? ? "a block" : "#{values.size} blocks"
-        when Types::RequestPaths, Types::Replays then type.show(values)
+        when Types::RequestPaths, Types::Replays, Types::List then type.show(values)
         else values.map { |value| type.show(value) }.join(", ")
         end
       end

@@ -4,6 +4,7 @@ require "tmpdir"
 
 require_relative "option"
 require_relative "shorthands"
+require_relative "types/edge"
 require_relative "types/simple"
 require_relative "types/warm_workers"
 
@@ -23,9 +24,13 @@ module Oncilla
     grace = Types::Duration.new(min: 0)
     shorthand = Shorthands::Type
     puma_thresholds = Types::Thresholds.new(bare: [1000].freeze)
+    cache_size = Types::Words.new(size, %w[true on yes 1].to_h { |word| [word, 64 << 20] }, named: "on")
     activation = Types::Words.new(switch, { "only" => :only }, named: "`only`", placeholder: "[only]")
     force_after = Types::Words.new(grace, { "forever" => :forever, "-1" => :forever, "immediately" => 0 },
                                    named: "`immediately` or `forever`")
+
+    secret_names = %w[passw secret token crypt salt certificate signature credential authoriz session jwt apikey _key_
+                      _auth_ _code_ _sig_ _otp_ _ssn_ _cvv_ _cvc_]
 
     # Half a processor is still a cluster.
     processors = lambda do
@@ -84,14 +89,40 @@ module Oncilla
       option :bind_to_activated_sockets, activation, "Also serve systemd's sockets that match no bind",
              default: false, note: "`only` also drops the binds that match none of them. " \
                                    "See [systemd](deploy.md#socket-activation)"
-      option :proxy_protocol, switch, "Take the client's address from a PROXY header, version 1 or 2",
-             default: false, note: "Only for a port that nothing but the proxy can reach. " \
-                                   "See [TLS](tls.md#the-proxy-protocol)"
+      option :proxy_protocol, Types::Requirement.new, "Take the client's address from a PROXY header, version 1 or 2",
+             default: false, note: "See [TLS](tls.md#the-proxy-protocol)"
       option :enable_keep_alives, switch, "Let a connection carry more than one request", default: true
       option :max_keep_alive, Types::Words.new(Types::Count.new(min: 1, max: 1 << 30), { "0" => 1 }),
              "Most requests on one connection", note: "By default, any number. Puma's default is 999"
       option :allow_underscore_headers, switch, "Pass on headers with an underscore in their name", default: true
       option :poller, Types::Choice.new(:auto, :epoll, :poll), "How the I/O thread waits for sockets", default: :auto
+
+      section "Serving without a proxy"
+      option :compress, switch, "Compress responses with gzip, or with a bundled zstd or brotli gem",
+             default: false, note: "See [Serving without a proxy](edge.md)"
+      option :compress_min_size, size, "Smallest body that is compressed", default: "1KiB"
+      option :compress_file_limit, size, "Largest file that is compressed", default: "8MiB"
+      option :compress_padding, Types::Count.new(max: 256), "Most bytes of padding that hide a compressed body's size",
+             default: 32
+      option :compress_private, switch, "Also compress responses that may hold a user's secrets", default: true
+      option :response_cache, Types::Optional.new(cache_size), "Memory per worker for replaying public responses",
+             note: "`true` gives 64MiB"
+      option :response_cache_item_limit, size, "Largest body that it keeps in memory", default: "4MiB"
+      option :response_cache_entries, Types::Count.new(min: 1, max: 10_000_000), "Most responses that it keeps",
+             default: 10_000
+      option :response_cache_files, Types::Count.new, "Most files that it keeps open", default: 128
+      option :response_cache_max_age, timeout, "Longest that it keeps a response", default: "1h"
+      option :response_cache_wait, grace, "Time a request may wait for another's response to the same URL", default: 2
+      option :x_sendfile, switch, "Send the file that a response names in X-Sendfile",
+             note: "By default, on with `compress` or `response_cache`, or if `Rack::Sendfile` sets that header"
+      option :trusted_proxies, Types::Networks.new, "The only peers whose forwarding and PROXY headers count",
+             repeat: :list, note: "Addresses, ranges, `private` or `none`. Calls add up. Unset, every peer's count"
+      option :client_connection_limit, Types::Optional.new(Types::Count.new(min: 1)),
+             "Most connections of one address or IPv6 /64, on all workers (429)"
+      option :min_data_rate, Types::Optional.new(Types::Size.new(max: 1 << 30)),
+             "Fewest bytes a second that a request body or a reader must move",
+             note: "By default 128 with `client_connection_limit`, and otherwise off"
+      option :request_start_header, switch, "Start queue time at a trusted proxy's X-Request-Start", default: false
 
       section "Concurrency"
       option :threads, shorthand.new(:threads, "One or two counts, or auto", placeholder: "MIN:MAX"),
@@ -161,8 +192,16 @@ module Oncilla
       section "Monitoring"
       option :metrics, Types::Optional.new(Types::Address.new), "Address for /livez, /readyz and /metrics"
       option :access_log, Types::Optional.new(Types::LogTarget.new), "File for a line per request, or stdout",
-             keywords: { format: :access_log_format }, note: "In a file, `access_log \"stdout\", format: :json`"
+             keywords: { format: :access_log_format, fields: :access_log_fields, filter: :access_log_filter,
+                         health_checks: :access_log_health_checks },
+             note: "In a file, `access_log \"stdout\", format: :json`"
       option :access_log_format, Types::Choice.new(:common, :json), "Format of the access log", default: :common
+      option :access_log_fields, Types::Choices.new(:client, :request_id, :trace_id), "More fields for the access log",
+             default: "none", repeat: :list
+      option :access_log_filter, Types::NameParts.new, "Parts of the names of query parameters whose values it hides",
+             default: -> { secret_names }, repeat: :list,
+             note: "Calls add up, and replace the default: #{secret_names.map { "`#{_1}`" }.join(", ")}"
+      option :access_log_health_checks, switch, "Log health checks that pass", default: true
       option :log_buffer_limit, Types::Size.new(min: 8192), "Unwritten log per worker, past which lines are dropped",
              default: "4MiB"
       option :log_requests, switch, "Write the access log to stdout, unless access_log is set",

@@ -18,6 +18,7 @@ module Oncilla
         check_workers
         check_poller
         check_metrics
+        check_proxies
         check_restart_command
       end
 
@@ -59,6 +60,16 @@ module Oncilla
         return if settings.binds.none? { |bind| bind.to_s.sub("ssl:", "tcp:") == metrics.to_s }
 
         refuse(:metrics, "the application listens on #{metrics} too. Give `metrics` an address of its own.")
+      end
+
+      def check_proxies
+        if settings.trusted_proxies.size > Types::Networks::MOST
+          refuse(:trusted_proxies, "trusted_proxies has more than #{Types::Networks::MOST} ranges. Give wider ones.")
+        end
+        return unless settings.request_start_header && settings.default?(:trusted_proxies)
+
+        refuse(:request_start_header, "with request_start_header, any client could claim to have waited. " \
+                                      "Name the proxy in `trusted_proxies`.")
       end
 
       def check_restart_command

@@ -9,6 +9,9 @@ module Oncilla
     # The outcome of all layers, with a reader for each setting. Sizes are bytes and durations are seconds.
     # It is frozen throughout, except for the user's own application and hooks.
     class Settings
+      USUAL_DATA_RATE = 128
+      private_constant :USUAL_DATA_RATE
+
       # The paths of the config files that were read, and the lines to warn about at boot.
       attr_reader :files, :warnings
 
@@ -57,6 +60,16 @@ module Oncilla
 
       # @api private
       def templates? = cluster? && (warm_up.any? || !refork_thresholds.nil?)
+
+      # @api private
+      def packed_proxies = (Types::Networks.pack(trusted_proxies) unless default?(:trusted_proxies))
+
+      # @api private
+      def data_rate_floor = default?(:min_data_rate) ? (USUAL_DATA_RATE if client_connection_limit) : min_data_rate
+
+      # A server whose environment nobody has named may well be in production.
+      # @api private
+      def surely_development? = environment == "development" && !default?(:environment)
 
       # A new Hash of the settings under Puma's keys, with whatever else the files have put in `@options`.
       # @api private

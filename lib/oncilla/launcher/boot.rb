@@ -95,7 +95,7 @@ module Oncilla
           @signals = Signals.new(@launcher.inbox, signals, optional: @log_files.any? ? [] : ["HUP"]),
           @orphans = Orphans.new(inherited_pids: @state.inherited_pids, worker_pids: @state.workers.map(&:pid),
                                  adopt: @settings.templates?),
-          @scoreboard = Scoreboard.new(@state),
+          @scoreboard = Scoreboard.new(@state, @settings),
           @metrics_listeners = listeners(:metrics, [@settings.metrics || nil].compact),
           @top_sockets = Control::TopSockets.new(@settings, shared_state:, log: @log),
           Control::MetricsServer.new(@metrics_listeners, shared_state:, settings: @settings, log: @log),

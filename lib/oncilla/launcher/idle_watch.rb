@@ -36,7 +36,7 @@ module Oncilla
       def active?(slots)
         figures = slots.map { |slot| @shared_state.stats(slot) }
         before = @served
-        @served = figures.map { |each| each[:requests] }
+        @served = figures.map { |each| each[:requests] + each[:cache_hits] }
         @served != before || figures.any? { |each| (each[:busy] + each[:queued]).positive? } ||
           slots.any? { |slot| @shared_state.state(slot) != :serving }
       end

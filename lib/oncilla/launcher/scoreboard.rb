@@ -14,11 +14,12 @@ module Oncilla
       attr_reader :shared_state
 
       # Another release's scoreboard may have another layout. Its workers then have no slot on this one.
-      def initialize(state)
+      def initialize(state, settings)
         inherited = Native::SharedState.attach(state.shared_state) if state.shared_state.any?
         state.shared_state.each { |number| IO.for_fd(number).close }
         state.workers.each { |worker| worker.slot = nil } unless inherited
         @shared_state = ForkGuard.add(inherited || Native::SharedState.create)
+        @shared_state.count_clients if settings.client_connection_limit
       end
 
       def stopping = shared_state.stop

@@ -3,6 +3,7 @@
 require "rack"
 
 require_relative "../config/puma/options"
+require_relative "../edge/delivery"
 require_relative "callables"
 require_relative "client_socket"
 require_relative "env_settings"
@@ -23,12 +24,14 @@ module Oncilla
       LEGACY_VERSION = Gem::Version.new(::Rack.release) < Gem::Version.new("3.1")
       private_constant :LEGACY_VERSION
 
-      attr_reader :watcher, :hijacked_sockets
+      attr_reader :watcher, :hijacked_sockets, :delivery
 
       # The block is called when a request says that it is bound by I/O.
       def initialize(app, settings:, log:, &on_io_bound)
         @app = only_methods(settings.supported_http_methods, EnvSettings.wrap(app, settings))
         @log = log
+        @delivery = Edge::Delivery.for(settings, log:)
+        @address_key = settings.remote_address.then { _1.env_key if _1.is_a?(Config::Types::RemoteAddress::Header) }
         @early_hints = settings.early_hints
         @error_pages = ErrorPages.new(settings, log:)
         @watcher = StreamWatcher.new(log:)
@@ -85,6 +88,7 @@ module Oncilla
         env = exchange.env(@env_template, LEGACY_VERSION)
         body = exchange.take_body
         env["rack.input"] = Input.open(body, exchange) if body
+        env.delete(@address_key) if @address_key && exchange.distrusted?
         @error_pages.prepare(env)
         env["puma.socket"] = ClientSocket.new(exchange)
         env["puma.connection_closed?"] = ConnectionClosed.new(exchange)

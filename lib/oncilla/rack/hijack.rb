@@ -35,10 +35,10 @@ module Oncilla
       def take_socket
         @exchange.hijack
         Descriptor.adopting do
-          descriptor, over_unix, read_ahead = @exchange.take_socket
+          descriptor, over_unix, read_ahead, ticket = @exchange.take_socket
           socket = (over_unix ? UNIXSocket : TCPSocket).for_fd(descriptor)
           socket.ungetbyte(read_ahead) unless read_ahead.empty?
-          @open_sockets.add(socket, @env)
+          @open_sockets.add(socket, @env, ticket)
           @socket = socket
         end
       end
@@ -51,15 +51,30 @@ module Oncilla
       # The block is called after each that is added.
       def initialize(&on_added)
         @on_added = on_added
+        @tickets = {}
+        @counted = ObjectSpace::WeakMap.new
         @upgraded = ObjectSpace::WeakMap.new
         @responses = ObjectSpace::WeakMap.new
       end
 
-      def add(socket, env)
+      # The ticket is what counts it for its client, or zero.
+      def add(socket, env, ticket)
         socket.instance_variable_set(:@oncilla_request, "#{env["REQUEST_METHOD"]} #{env["REQUEST_PATH"]}")
         socket.instance_variable_set(:@oncilla_since, Clock.now)
         (env["HTTP_UPGRADE"] || env["REQUEST_METHOD"] == "CONNECT" ? @upgraded : @responses)[socket] = socket
+        count(socket, ticket) unless ticket.zero?
         @on_added.call
+      end
+
+      # From one thread. Yields the ticket of each that has closed, or been collected, since the last call.
+      def each_ended
+        @tickets.to_a.each do |key, ticket|
+          socket = @counted[key]
+          next unless socket.nil? || socket.closed?
+
+          @tickets.delete(key)
+          yield ticket
+        end
       end
 
       # Of those that are open: upgraded ones, and others.
@@ -91,6 +106,12 @@ module Oncilla
       end
 
       private
+
+      def count(socket, ticket)
+        key = Object.new
+        @counted[key] = socket
+        @tickets[key] = ticket
+      end
 
       # An app may keep a socket long after its client has left.
       def awaited?(socket)

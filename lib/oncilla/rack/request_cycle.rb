@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../edge/bodies"
 require_relative "file_body"
 require_relative "hijack"
 require_relative "input"
@@ -41,46 +42,37 @@ module Oncilla
         return @socket.take_over(@hijack.call) if @status == -1 && @headers.empty? && @body.is_a?(Array) && @body.empty?
 
         callable = @headers["rack.hijack"] if @headers.is_a?(Hash)
-        callable ? send_hijacked(callable) : send_body(@body)
+        return send_hijacked(callable) if callable
+
+        delivery = @gateway.delivery
+        return send_body(@status, @headers, @body) unless delivery&.concerns?(@headers)
+
+        delivery.deliver(@exchange, @status, @headers, @body) { send_body(_1.status, _1.headers, _1.body) }
       end
 
-      def send_body(body)
-        parts = body.instance_of?(Array) ? body : parts_of(body)
-        return @exchange.respond(@status, @headers, parts) if parts
-        return if body.respond_to?(:to_path) && FileBody.respond(@exchange, @status, @headers, body, declared_length)
+      def send_body(status, headers, body)
+        parts = body.instance_of?(Array) ? body : Edge::Bodies.parts_of(body, headers)
+        return @exchange.respond(status, headers, parts) if parts
+        return if FileBody.respond(@exchange, status, headers, body)
 
-        if body.respond_to?(:each) then send_each(body)
-        elsif body.respond_to?(:call) then send_callable(body)
+        if body.respond_to?(:each) then send_each(status, headers, body)
+        elsif body.respond_to?(:call) then send_callable(status, headers, body)
         else raise TypeError, "the response's body is #{body.class}, which has neither `each` nor `call`"
         end
       end
 
-      def declared_length
-        value = @headers["content-length"] || @headers["Content-Length"] if @headers.is_a?(Hash)
-        value.to_s[/\d+/]&.to_i if value
-      end
-
-      # Rails 7 gives an Enumerator for a streamed body, and has closed the body by then. So, as in Puma, `to_ary` is
-      # asked only where it would tell the length.
-      def parts_of(body)
-        return unless body.respond_to?(:to_ary) && !(declared_length && body.respond_to?(:each))
-
-        parts = body.to_ary
-        parts if parts.is_a?(Array)
-      end
-
       # Any thread may yield, as those of Sinatra's streams do.
-      def send_each(body)
-        return @exchange.finish unless @exchange.start(@status, @headers)
+      def send_each(status, headers, body)
+        return @exchange.finish unless @exchange.start(status, headers)
 
         lock = Mutex.new
         body.each { |piece| lock.synchronize { @exchange.write(piece) } if piece }
         lock.synchronize { @exchange.finish }
       end
 
-      def send_callable(body)
-        return send_hijacked(body) if @status == 101
-        return @exchange.finish unless @exchange.start(@status, @headers)
+      def send_callable(status, headers, body)
+        return send_hijacked(body) if status == 101
+        return @exchange.finish unless @exchange.start(status, headers)
 
         @exchange.flush
         body.call(@stream = Stream.new(@exchange, @input, @gateway.watcher))

@@ -28,6 +28,7 @@ module Oncilla
           take_added
           counts = @hijacked_sockets.counts
           engine.count_hijacked(counts.fetch(0), counts.fetch(1))
+          @hijacked_sockets.each_ended { |ticket| engine.return_ticket(ticket) }
           announce_ends
           @callbacks.empty? && counts.all?(&:zero?) ? take(@added.pop) : sleep(INTERVAL)
         end
@@ -42,15 +43,14 @@ module Oncilla
       def take_added = @added.size.times { take(@added.pop) }
 
       def announce_ends
-        @callbacks.reject! { |stream, callback| stream.ended? && announce(stream, callback) }
+        ended, @callbacks = @callbacks.partition { |stream, _| stream.ended? }
+        ended.each { |stream, callback| announce(stream, callback) }
       end
 
       def announce(stream, callback)
         callback.call(stream)
-        true
       rescue Exception => e # rubocop:disable Lint/RescueException
         @log.exception(e, "a stream's on_close")
-        true
       end
     end
   end

@@ -93,7 +93,7 @@ module Oncilla
       def notes_on_requests
         unsplit = (@totals.count - @totals.gvl_count).round
         [
-          ("Counted but not timed, as shed, refused or timed out: #{@all.not_run}." if @all.not_run.positive?),
+          ("Counted but not timed, as cached, shed, refused or timed out: #{@all.not_run}." if @all.not_run.positive?),
           if @all.long_streams.positive?
             "Counted but not timed, as hijacks or streams of #{format("%g", filter.long_stream_ms / 1000.0)} s " \
               "or more: #{@all.long_streams}. --long-stream sets that length."

@@ -82,7 +82,7 @@ module Oncilla
       # Whether the response had no stated length. Behind Rack::Deflater none has; see Filter#long_stream?.
       def stream? = @fields[:stream] == true
 
-      # False where the server answered by itself: shed, refused or timed out.
+      # False where the server answered by itself: cached, shed, refused or timed out.
       def ran? = !app_ms.nil?
 
       # Whether run, idle and stall are known. Ruby 3.1 cannot measure them.

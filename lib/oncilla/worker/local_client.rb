@@ -47,8 +47,8 @@ module Oncilla
 
       def rails_host
         application = ::Rails.application if defined?(::Rails.application)
-        name = Array(application&.config&.hosts).find { |host| host.is_a?(String) } #: untyped
-        name&.slice(/\w[\w.:-]*/)
+        hosts = Array(application&.config&.hosts) #: Array[untyped]
+        hosts.grep(String).first&.slice(/\w[\w.:-]*/)
       end
 
       def read_status(socket, deadline)

@@ -10,9 +10,9 @@ module Oncilla
     # Serves the app to this process alone. It has no listener, and shows in no figures and in no access log.
     # @api private
     module PrivateServer
-      # Each of these is about a stop, or about other requests.
+      # Each of these is about a stop, or about other requests and clients.
       OVERRIDES = { shutdown_debug: false, force_shutdown_after: :forever, stream_shutdown_grace: 0,
-                    queue_timeout: false, min_threads: 0 }.freeze
+                    queue_timeout: false, min_threads: 0, response_cache: false }.freeze
       # For what an app does after its response has left.
       GRACE = 1
 

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../config/thread_ceiling"
+require_relative "../edge/delivery"
 require_relative "../logging/backtraces"
 require_relative "../logging/logger_feed"
 require_relative "../os/fork_guard"
@@ -32,7 +33,7 @@ module Oncilla
         @log = log
         @drain_begun = Queue.new
         @ceiling = Config::ThreadCeiling.new(settings, pools: DatabasePools.sizes) { OtherPools.smallest }
-        @settings = StreamLimit.apply(@ceiling.settings)
+        @settings = Edge::Delivery.resolve(StreamLimit.apply(@ceiling.settings))
         @gateway = Rack::Gateway.new(app, settings: @settings, log:) { @threads.mark_io_bound }
         @notices = Notices.new(@settings, log:, lowered_limit: @settings.stream_limit < settings.stream_limit) do
           running
@@ -125,8 +126,7 @@ module Oncilla
 
       def development? = @settings.environment == "development"
 
-      # A server whose environment nobody has named may well be in production.
-      def skips_streams? = development? && !@settings.default?(:environment)
+      def skips_streams? = @settings.surely_development?
 
       def stats = @shared_state.stats(@slot)
 

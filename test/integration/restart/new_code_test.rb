@@ -23,7 +23,9 @@ class RestartNewCodeTest < ServerTest
       end
 
       assert_equal "#{server.pid}\n", File.read(server.path("server.pid"))
-      server.await("no more descriptors than #{before}") { descriptor_counts(mode).zip(before).all? { _1 <= _2 } }
+      server.await("no more descriptors than #{before}") do
+        descriptor_counts(mode).zip(before).all? { |now, most| now <= most }
+      end
 
       assert_empty server.stderr
       assert_stops

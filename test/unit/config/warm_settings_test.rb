@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "config_helper"
+require "oncilla/config/listing"
 
 class WarmSettingsTest < Minitest::Test
   include ConfigHelper

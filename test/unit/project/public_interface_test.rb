@@ -6,7 +6,7 @@ require "test_helper"
 class PublicInterfaceTest < Minitest::Test
   DEFINITION = /\A(?<indent> *)(?:(?:class|module) (?<name>[A-Z]\w*)|(?<name>[A-Z]\w*) = )/
   # These only hold the constants of a folder.
-  NAMESPACES = %w[Bench CLI Cluster Control Hosts Listen Rack Restart Systemd Top Worker].freeze
+  NAMESPACES = %w[Bench CLI Cluster Control Edge Hosts Listen Rack Restart Systemd Top Worker].freeze
 
   def test_the_page_lists_exactly_the_constants_that_are_not_private
     marks = Dir.glob("#{PROJECT_ROOT}/lib/oncilla/**/*.rb").flat_map { |path| definitions(read(path)) }

@@ -2,6 +2,7 @@
 
 require "test_helper"
 require "oncilla/report"
+require "oncilla/report/advice"
 require "support/log_helpers"
 
 # The advice on heaps, YJIT and `warm_up`.
