@@ -8,7 +8,7 @@ endless = Enumerator.new { |out| loop { out << bytes } }
 
 app = lambda do |env|
   # On loopback the kernel would take megabytes for each client, and leave the server nothing to hold.
-  env["puma.socket"].setsockopt(:SOCKET, :SNDBUF, 8192)
+  env["puma.socket"].setsockopt(:SOCKET, :SNDBUF, 8192) unless env["PATH_INFO"] == "/public"
   case env["PATH_INFO"]
   when "/bytes" then [200, {}, [bytes.byteslice(-Integer(env["QUERY_STRING"])..)]]
   when "/public" then [200, { "cache-control" => "public, max-age=600" }, [bytes.byteslice(-env["QUERY_STRING"].to_i..)]]
