@@ -35,7 +35,8 @@ Bench.main do
     script = File.binread(Dir["#{Bench::ROOT}/lib/**/vendor/*.js"].first, 20_000)
     File.binwrite("#{folder}#{ASSET}", script)
     Dir.mkdir("#{folder}/nginx")
-    { ASSET => script, "#{ASSET}.gz" => Zlib.gzip(script, level: 9) }.each { File.binwrite("#{folder}/nginx#{_1}", _2) }
+    File.binwrite("#{folder}/nginx#{ASSET}", script)
+    File.binwrite("#{folder}/nginx#{ASSET}.gz", Zlib.gzip(script, level: 9))
     Bench::RailsExample.prepare do |app|
       app = { rackup: Bench.app("edge_rails"), env: app[:env].merge("ASSETS_PATH" => folder) }
       samples = Bench::Samples.interleave_many(%w[oncilla thruster nginx], rounds: flags.rounds) do |name|
@@ -49,7 +50,8 @@ Bench.main do
         report.add("#{label}, beside nginx", beside.call(key, "nginx"), Bench::Target.new(:ratio, :>=, 0.9))
         report.add("#{label}, beside Thruster", beside.call(key, "thruster"), Bench::Target.new(:ratio, :>=, 3))
       end
-      report.add("A 100 KB page in gzip, beside Thruster", beside.call(:page, "thruster"), Bench::Target.new(:ratio, :>, 1))
+      report.add("A 100 KB page in gzip, beside Thruster", beside.call(:page, "thruster"),
+                 Bench::Target.new(:ratio, :>, 1))
       report.add("MB after that", beside.call(:memory, "thruster"), Bench::Target.new(:ratio, :<, 1))
     end
   end

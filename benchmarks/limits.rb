@@ -62,6 +62,7 @@ trials = {
     crowd.send_each(10_000, head("/hold"))
     crowd.await_status(503, 8999)
   end,
+  # Ruby lets up to 32 MiB of strings gather before it collects them.
   "response_cache, bytes" => trial(cap: 64 + 32, clients: 1, config: "response_cache true") do |crowd|
     crowd.ask_for_distinct(10_000, "/public?#{64 * KIB}")
   end,

@@ -11,7 +11,8 @@ app = lambda do |env|
   env["puma.socket"].setsockopt(:SOCKET, :SNDBUF, 8192) unless env["PATH_INFO"] == "/public"
   case env["PATH_INFO"]
   when "/bytes" then [200, {}, [bytes.byteslice(-Integer(env["QUERY_STRING"])..)]]
-  when "/public" then [200, { "cache-control" => "public, max-age=600" }, [bytes.byteslice(-env["QUERY_STRING"].to_i..)]]
+  when "/public" then [200, { "cache-control" => "public, max-age=600" },
+                       [bytes.byteslice(-env["QUERY_STRING"].to_i..)]]
   when "/stream" then [200, {}, endless]
   when "/hold" then [200, {}, [sleep(60).to_s]]
   else [200, {}, ["ok"]]

@@ -28,7 +28,11 @@ module Bench
     private
 
     def command(config_path, _bind, _args, rackup)
-      @port, target = Array.new(2) { TCPServer.new("127.0.0.1", 0) }.map { |socket| socket.addr[1].tap { socket.close } }
+      @port, target = Array.new(2) { TCPServer.new("127.0.0.1", 0) }.map do |socket|
+        socket.addr[1].tap do
+          socket.close
+        end
+      end
       ["env", "HTTP_PORT=#{port}", "TARGET_PORT=#{target}", "LOG_REQUESTS=false", self.class.program,
        "bundle", "exec", "puma", "-C", config_path, "-e", "production", "-b", "tcp://127.0.0.1:#{target}", rackup]
     end

@@ -46,7 +46,7 @@ module Oncilla
         add_vary(response)
         response.scope = :chosen if response.scope == :any
         coding = exchange.coding
-        compress(response, coding, once) if coding && !response.length&.zero? && safe?(response, exchange)
+        compress(response, coding, once) if coding && (response.length || 1).positive? && safe?(response, exchange)
       end
 
       private

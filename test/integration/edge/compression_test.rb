@@ -69,7 +69,8 @@ class CompressionTest < ServerTest
 
   def test_another_site_cannot_have_a_users_page_compressed
     crossing = GZIP.merge("Sec-Fetch-Site" => "cross-site")
-    codings = [["/page", crossing.merge("Cookie" => "a=1")], ["/page", crossing], ["/page", GZIP.merge("Cookie" => "a=1")],
+    codings = [["/page", crossing.merge("Cookie" => "a=1")], ["/page", crossing],
+               ["/page", GZIP.merge("Cookie" => "a=1")],
                [target("/page", PUBLIC), crossing.merge("Cookie" => "a=1")]].map do |path, headers|
       get(path, headers)["content-encoding"]
     end
