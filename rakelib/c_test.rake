@@ -11,8 +11,9 @@ shared = CBuild::CORE + Dir["test/c/support/*.c"]
 threaded = tests.select { |path| path.include?("/engine_") || File.read(path).match?(%r{pthread_|support/rig}) }
 
 programs = { "address,undefined" => tests, "thread" => threaded }.flat_map do |sanitizers, sources|
-  build = CBuild.new(sanitizers.tr(",", "-"), ENV.fetch("CC", "cc"), ["-DONC_OPENSSL", *CBuild.sanitizing(sanitizers)])
-  sources.map { |source| build.program([source, *shared], "-lm", "-lssl", "-lcrypto") }
+  build = CBuild.new(sanitizers.tr(",", "-"), ENV.fetch("CC", "cc"),
+                     ["-DONC_OPENSSL", "-DONC_NGHTTP2", *CBuild.sanitizing(sanitizers)])
+  sources.map { |source| build.program([source, *shared], "-lm", "-lssl", "-lcrypto", "-lnghttp2") }
 end
 
 desc "Run the C tests under sanitizers (TEST=test/c/name_test.c picks one)"

@@ -7,13 +7,14 @@ require_relative "support/c_build"
 
 test_runs = 30_000
 build = CBuild.new("fuzz", ENV.fetch("FUZZ_CC", "clang"),
-                   ["-Itest/fuzz", *CBuild.sanitizing("address,undefined,fuzzer-no-link")])
+                   ["-Itest/fuzz", "-DONC_NGHTTP2", *CBuild.sanitizing("address,undefined,fuzzer-no-link")])
 parsers = Dir["{ext/oncilla/{base,http,http1},test/fuzz/support}/*.c",
               "ext/oncilla/{cache/cache_key,connection/proxy_header,log/query_filter,log/route}.c"]
 
 programs = Dir["test/fuzz/*_fuzz.c"].to_h do |source|
   name = File.basename(source, "_fuzz.c")
-  [name, build.program([source, *(name == "hand_off" ? parsers | CBuild::CORE : parsers)], "-fsanitize=fuzzer")]
+  sources = %w[hand_off http2].include?(name) ? parsers | CBuild::CORE : parsers
+  [name, build.program([source, *sources], "-fsanitize=fuzzer", "-lnghttp2")]
 end
 targets = programs.keys
 ends = build.program(["test/fuzz/differential/ends.c", *parsers])

@@ -26,7 +26,8 @@ namespace :lint do
   desc "Check ext/ with clang-tidy"
   task :clang_tidy do
     ruby_headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").flat_map { |dir| ["-isystem", dir] }
-    flags = %w[-std=c11 -D_GNU_SOURCE -DONC_OPENSSL -Iext/oncilla -fno-caret-diagnostics -idirafter rakelib/support] +
+    flags = %w[-std=c11 -D_GNU_SOURCE -DONC_OPENSSL -DONC_NGHTTP2
+               -Iext/oncilla -fno-caret-diagnostics -idirafter rakelib/support] +
             ruby_headers
     puts "clang-tidy"
     # One run per file, because the analyser carries what it knows of va_list from one file into the next.

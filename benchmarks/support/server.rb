@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "oncilla/bench/child"
+require "socket"
 require "tmpdir"
 
 require_relative "process_tree"
@@ -33,6 +34,10 @@ module Bench
         server&.stop
         server&.processes&.kill
       end
+    end
+
+    def self.free_ports(count)
+      Array.new(count) { TCPServer.new("127.0.0.1", 0) }.map { |socket| socket.addr[1].tap { socket.close } }
     end
 
     attr_reader :name, :pid, :port

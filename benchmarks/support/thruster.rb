@@ -20,6 +20,7 @@ module Bench
 
     def self.program = Dir["#{FOLDER}/gems/thruster-*/exe/*/thrust"].max
 
+    # With the scheme "ssl" it serves the certificate in STORAGE_PATH for TLS_DOMAIN, as if it had ordered that.
     def await_ready
       await("Puma") { log.include?("Listening on") }
       self
@@ -28,12 +29,10 @@ module Bench
     private
 
     def command(config_path, _bind, _args, rackup)
-      @port, target = Array.new(2) { TCPServer.new("127.0.0.1", 0) }.map do |socket|
-        socket.addr[1].tap do
-          socket.close
-        end
-      end
-      ["env", "HTTP_PORT=#{port}", "TARGET_PORT=#{target}", "LOG_REQUESTS=false", self.class.program,
+      @port, other, target = Server.free_ports(3)
+      plain, secure = @scheme == "ssl" ? [other, port] : [port, other]
+      ["env", "HTTP_PORT=#{plain}", "HTTPS_PORT=#{secure}", "TARGET_PORT=#{target}", "LOG_REQUESTS=false",
+       "ACME_DIRECTORY=https://127.0.0.1:1/", self.class.program,
        "bundle", "exec", "puma", "-C", config_path, "-e", "production", "-b", "tcp://127.0.0.1:#{target}", rackup]
     end
   end

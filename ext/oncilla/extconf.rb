@@ -11,15 +11,25 @@ $VPATH.concat(sources.map { |path| "$(srcdir)/#{File.dirname(path)}" }.uniq)
 $defs << "-D_GNU_SOURCE" << "-D_DARWIN_C_SOURCE" << "-D_FILE_OFFSET_BITS=64"
 # Ruby's own headers have unused parameters.
 append_cflags(["-std=c11", "-pthread", "-fvisibility=hidden", "-Wall -Wextra -Wno-unused-parameter"])
-$CFLAGS << " -Werror" if ENV["ONCILLA_WERROR"]
-# rubocop:enable Style/GlobalVars
 
 # Two OpenSSLs in one process clash, so this finds the one that Ruby was built with: mkmf knows its --with-openssl-dir.
 if enable_config("openssl", true)
   pkg_config("openssl") if dir_config("openssl").none?
   found = have_header("openssl/ssl.h") && have_library("crypto") && have_library("ssl", "SSL_CTX_set_ciphersuites")
-  $defs << "-DONC_OPENSSL" if found # rubocop:disable Style/GlobalVars
+  $defs << "-DONC_OPENSSL" if found
 end
+
+# Distributions patch old versions, so this asks for the limit on CONTINUATION frames and not for a version.
+if enable_config("http2", true)
+  pkg_config("libnghttp2") if dir_config("nghttp2").none?
+  needed = %w[nghttp2_option_set_max_continuations nghttp2_session_change_extpri_stream_priority]
+  found = have_library("nghttp2") && needed.all? { |function| have_func(function, "nghttp2/nghttp2.h") }
+  $defs << "-DONC_NGHTTP2" if found
+end
+
+# Only now, since mkmf's own probes have warnings.
+$CFLAGS << " -Werror" if ENV["ONCILLA_WERROR"]
+# rubocop:enable Style/GlobalVars
 
 # One folder per Ruby version lets several Rubies share a checkout.
 create_makefile("oncilla/#{RbConfig::CONFIG["ruby_version"]}/oncilla")

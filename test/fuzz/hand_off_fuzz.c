@@ -40,6 +40,8 @@ static void create_engine(void) {
                            .spool_dir = "",
                            .health_paths = "/up\n",
                            .long_poll_paths = "/poll\n",
+                           .secret_words = "",
+                           .http1_paths = "",
                            .poller = &onc_poll_backend};
   onc_shared_state shared;
   REQUIRE(onc_pipe(notices) && onc_shared_state_create(&shared));

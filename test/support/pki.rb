@@ -6,11 +6,11 @@ require "openssl"
 class Pki
   attr_reader :key, :certificate
 
-  def initialize(name, issuer: nil, authority: false, expires: Time.now + 86_400)
+  def initialize(name, issuer: nil, authority: false, expires: Time.now + 86_400, host: "localhost")
     @key = OpenSSL::PKey::EC.generate("prime256v1")
     @certificate = draft(name, expires)
     certificate.issuer = (issuer || self).certificate.subject
-    extension = authority ? %w[basicConstraints CA:TRUE] : %w[subjectAltName DNS:localhost,IP:127.0.0.1]
+    extension = authority ? %w[basicConstraints CA:TRUE] : ["subjectAltName", "DNS:#{host},IP:127.0.0.1"]
     certificate.add_extension(OpenSSL::X509::ExtensionFactory.new.create_extension(*extension, authority))
     certificate.sign((issuer || self).key, "SHA256")
   end
@@ -20,8 +20,8 @@ class Pki
   def key_pem = key.private_to_pem
 
   # The files of a server with this name.
-  def self.files(name = "one")
-    server = new(name, issuer: INTERMEDIATE)
+  def self.files(name = "one", **options)
+    server = new(name, issuer: INTERMEDIATE, **options)
     { "cert.pem" => server.pem + INTERMEDIATE.pem, "key.pem" => server.key_pem, "root.pem" => ROOT.pem }
   end
 

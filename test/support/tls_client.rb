@@ -6,12 +6,12 @@ require_relative "raw_client"
 # A RawClient over TLS, which trusts only the tests' root. An end without close_notify raises.
 class TlsClient < RawClient
   # `identity` is a Pki to show the server, and `preamble` goes in the clear before the handshake.
-  def initialize(address, identity: nil, version: nil, session: nil, preamble: "", **options)
+  def initialize(address, identity: nil, version: nil, session: nil, preamble: "", host: "localhost", **options)
     super(address, **options)
     socket.write(preamble)
     @unshaken = OpenSSL::SSL::SSLSocket.new(socket, context(identity, version))
     @unshaken.session = session if session
-    @unshaken.hostname = "localhost"
+    @unshaken.hostname = host if host
   end
 
   # The session, once the handshake is done. That waits for its first use.

@@ -13,6 +13,11 @@
   X(switch, enable_keep_alives)       \
   X(switch, allow_underscore_headers) \
   X(switch, proxy_protocol)           \
+  X(switch, http2)                    \
+  X(count, http2_stream_limit)        \
+  X(count, http2_window)              \
+  X(count, http2_head_limit)          \
+  X(count, http2_frame_limit)         \
   X(switch, request_start_header)     \
   X(switch, access_log_health_checks) \
   X(count, client_connection_limit)   \
@@ -85,13 +90,15 @@ typedef struct {
   void (*request_yield)(void);
   const char *spool_dir;
   const char *health_paths, *long_poll_paths; /* Each path is followed by a newline. */
-  const char *secret_words;                   /* Likewise. */
+  const char *secret_words, *http1_paths;     /* Likewise. */
   bool json_access_log;
   bool logs_request_id, logs_trace_id, logs_client;
   bool requires_proxy_header;
-  uint64_t min_data_rate;  /* Zero for none. */
-  uint64_t response_cache; /* Its bytes, or zero. */
-  unsigned codings;        /* A bit for each that Ruby compresses with. */
+  uint64_t http2_thread_limit; /* Zero for one less than the ceiling. */
+  uint64_t https_redirect;     /* A port, or zero. */
+  uint64_t min_data_rate;      /* Zero for none. */
+  uint64_t response_cache;     /* Its bytes, or zero. */
+  unsigned codings;            /* A bit for each that Ruby compresses with. */
   onc_proxies proxies;
   const onc_poller_backend *poller;
 } onc_settings;

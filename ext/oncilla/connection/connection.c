@@ -14,6 +14,7 @@ static void end_session(onc_connection *connection) {
   onc_session *session = connection->session;
   if (!session) return;
   connection->session = NULL;
+  onc_unlink(&session->link);
   onc_list_append(&connection->reactor->ended_sessions, &session->link);
   session->protocol->end(session);
 }
@@ -91,11 +92,9 @@ static void linger(onc_connection *connection) {
 }
 
 bool onc_connection_progressed(onc_connection *connection, onc_wait wait, uint64_t bytes) {
-  const onc_reactor *reactor = connection->reactor;
   if (connection->wait != wait) return bytes > 0;
   connection->progress += bytes;
-  uint64_t seconds = (uint64_t)(reactor->waits[wait].duration / ONC_SECOND);
-  return bytes > 0 && connection->progress >= reactor->context->settings.min_data_rate * seconds;
+  return bytes > 0 && onc_reactor_is_progress(connection->reactor, wait, connection->progress);
 }
 
 static bool awaits_request(onc_wait wait) {
@@ -345,9 +344,25 @@ static void time_out(onc_connection *connection, onc_wait wait) {
 }
 
 void onc_connections_expire(onc_reactor *reactor) {
-  for (int wait = 0; wait < ONC_WAITS; wait++)
+  for (int wait = 0; wait < ONC_WAITS; wait++) {
     for (onc_timer *timer; (timer = onc_timer_list_expire(&reactor->waits[wait], reactor->now));)
       time_out(ONC_OWNER(timer, onc_connection, timer), (onc_wait)wait);
+    for (onc_timer *timer; (timer = onc_timer_list_expire(&reactor->alarms[wait], reactor->now));) {
+      onc_alarm *alarm = ONC_OWNER(timer, onc_alarm, timer);
+      alarm->ring(alarm);
+    }
+  }
+}
+
+/* One that asks again waits for the next turn. */
+void onc_connections_flush(onc_reactor *reactor) {
+  onc_link batch;
+  onc_link_init(&batch);
+  onc_list_splice(&batch, &reactor->pending_sessions);
+  for (onc_link *link; (link = onc_list_shift(&batch));) {
+    onc_session *session = ONC_OWNER(link, onc_session, link);
+    session->protocol->flush(session);
+  }
 }
 
 /* Starting. */
@@ -355,6 +370,7 @@ void onc_connections_expire(onc_reactor *reactor) {
 void onc_connection_switch(onc_connection *connection, onc_session *session) {
   end_session(connection);
   onc_timer_stop(&connection->timer);
+  onc_link_init(&session->link);
   connection->session = session;
   session->connection = connection;
 }

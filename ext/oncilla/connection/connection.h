@@ -41,6 +41,10 @@ typedef struct {
   /* Ends its requests that arrived before a time, and with `streams` all of those. Adds a line to `titles`
    * for each. */
   void (*cut_off)(onc_session *session, onc_time before, bool streams, onc_buffer *titles);
+  /* It has called onc_session_flush_soon. */
+  void (*flush)(onc_session *session);
+  /* The worker has stopped listening. */
+  void (*retire)(onc_session *session);
   /* Its request in progress, or NULL. */
   onc_exchange *(*exchange)(onc_session *session);
   /* In a forked child. Closes its own descriptors, and does nothing else. */
@@ -83,6 +87,12 @@ struct onc_connection {
 
 static inline onc_connection *onc_connection_at(onc_link *link) {
   return ONC_OWNER(link, onc_connection, link);
+}
+
+/* Once the turn has read its sockets and collected its responses, so that what they give leaves together. */
+static inline void onc_session_flush_soon(onc_session *session) {
+  if (!onc_linked(&session->link))
+    onc_list_append(&session->connection->reactor->pending_sessions, &session->link);
 }
 
 /* Takes over `fd` and `session`, which may be NULL for want of memory. Returns NULL, with errno set, on
@@ -145,6 +155,7 @@ int onc_connection_detach(onc_connection *connection);
 
 /* Once in each turn. */
 void onc_connections_expire(onc_reactor *reactor);
+void onc_connections_flush(onc_reactor *reactor);
 void onc_connections_free_closed(onc_reactor *reactor);
 
 #endif

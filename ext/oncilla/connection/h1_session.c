@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "connection/clients.h"
+#include "connection/requests.h"
 #include "connection/tunnel.h"
 #include "exchange/accounting.h"
 #include "exchange/handler.h"
-#include "http/status.h"
 
 /* Smaller pieces of a body are joined, or each tiny chunk of a spooled one would cost a system call. */
 #define SMALL_PIECE 4096
@@ -25,52 +24,26 @@ static onc_exchange *take_exchange(onc_h1_session *h1) {
   return exchange;
 }
 
-static bool is_whole(const onc_exchange *exchange) { return exchange->arrival.serial > 0; }
-
-/* Its writer learns that nobody listens. */
-static void close_exchange(onc_exchange *exchange, bool account) {
-  onc_response_queue_close(&exchange->context->responses, &exchange->channel);
-  onc_account_close(exchange);
-  onc_client_leave(exchange->context, &exchange->client.ticket);
-  if (exchange->observer) exchange->observer->closed(exchange->observer, exchange);
-  if (account && is_whole(exchange)) onc_account_end(exchange);
-  onc_exchange_release(exchange);
-}
-
 void onc_h1_forget_exchange(onc_h1_session *h1) {
-  if (!h1->exchange) return;
-  if (is_whole(h1->exchange)) onc_handler_withdraw(h1->exchange);
-  close_exchange(take_exchange(h1), false);
-}
-
-/* False if the request has started. */
-static bool drop_if_waiting(onc_h1_session *h1) {
-  if (!is_whole(h1->exchange) || !onc_handler_withdraw(h1->exchange)) return false;
-  if (reactor_of(h1)->phase != ONC_HALTING) onc_account_drop(h1->exchange);
-  return true;
+  if (h1->exchange) onc_request_forget(take_exchange(h1));
 }
 
 static void end(onc_session *session) {
   onc_h1_session *h1 = onc_h1_of(session);
   h1->state = ONC_H1_ENDED;
   if (!h1->exchange) return;
-  drop_if_waiting(h1);
+  onc_request_drop_if_waiting(h1->exchange, reactor_of(h1));
   if (session->connection->send_error == ESTALE)
     onc_account_truncation(h1->exchange, "its file was rewritten while it was being sent");
-  close_exchange(take_exchange(h1), true);
+  onc_request_close(take_exchange(h1));
 }
 
 static void refuse(onc_h1_session *h1, onc_refusal refusal) {
   onc_connection *connection = connection_of(h1);
   onc_request request = h1->exchange ? h1->exchange->request : h1->parser.head.request;
-  int status = onc_refusal_status(refusal);
-  onc_buffer text = {0};
-  onc_buffer_append(&text, onc_status_reason(status));
-  onc_buffer_printf(&text, ": %s.\n", onc_refusal_cause(refusal));
-  onc_account_refusal(connection->reactor->context, &connection->peer, h1->exchange, refusal,
-                      request.is_head ? 0 : text.len);
+  onc_buffer text = onc_request_refuse(connection, h1->exchange, refusal, request.is_head);
   onc_h1_forget_exchange(h1);
-  onc_h1_output_own(connection, &request, status, onc_buffer_slice(&text));
+  onc_h1_output_own(connection, &request, onc_refusal_status(refusal), onc_buffer_slice(&text));
   onc_buffer_destroy(&text);
   onc_connection_finish(connection, true);
 }
@@ -80,21 +53,9 @@ static void refuse(onc_h1_session *h1, onc_refusal refusal) {
 static void on_head(onc_h1_session *h1, onc_slice head, bool body_follows) {
   onc_connection *connection = connection_of(h1);
   const onc_request *request = &h1->parser.head.request;
-  onc_exchange *exchange = h1->exchange = onc_exchange_create(connection->reactor->context, request, head);
-  if (exchange && connection->tls)
-    onc_tls_peer_certificate(connection->tls->session, &exchange->client.certificate);
-  if (!exchange || exchange->client.certificate.failed) {
-    refuse(h1, ONC_NO_ROOM);
-    return;
-  }
-  exchange->client.peer = connection->peer;
-  exchange->client.secure = connection->tls != NULL;
-  exchange->arrival.head_received = connection->reactor->now;
-  exchange->stream = &h1->stream;
-  exchange->handler = onc_handler_for(&connection->reactor->handlers, exchange);
+  onc_refusal refusal = onc_request_open(connection, &h1->stream, request, head, &h1->exchange);
   connection->input.head_len = head.len;
   h1->state = ONC_H1_BODY;
-  onc_refusal refusal = onc_client_identify(exchange);
   if (refusal) {
     refuse(h1, refusal);
     return;
@@ -136,22 +97,11 @@ static bool starts_a_request(onc_slice bytes) {
   return bytes.len > 0;
 }
 
-static void note_arrival(onc_exchange *exchange, onc_reactor *reactor, onc_hand_off_history history) {
-  onc_arrival *arrival = &exchange->arrival;
-  bool moved = history.hops > 0;
-  arrival->body_wait = moved ? history.body_wait * ONC_MICROSECOND : reactor->now - arrival->head_received;
-  exchange->job.arrived =
-      moved ? history.arrived : onc_later(reactor->now - onc_client_upstream_wait(exchange), 1);
-  arrival->hops = history.hops;
-  arrival->queued_here = reactor->now;
-  arrival->serial = ++reactor->requests;
-}
-
 static void on_whole_request(onc_h1_session *h1, onc_slice unconsumed) {
   onc_connection *connection = connection_of(h1);
   onc_reactor *reactor = connection->reactor;
   const onc_settings *settings = &reactor->context->settings;
-  note_arrival(h1->exchange, reactor, h1->history);
+  onc_request_note_arrival(h1->exchange, reactor, h1->history);
   h1->history = (onc_hand_off_history){0};
   h1->requests++;
   h1->pipelined = starts_a_request(unconsumed);
@@ -177,6 +127,12 @@ static void await_more(onc_h1_session *h1, size_t received, onc_slice unconsumed
   }
 }
 
+/* RFC 9113 3.4. A client sends the preface whether or not ALPN has come before. */
+static bool opens_http2(const onc_h1_session *h1, onc_slice input) {
+  return reactor_of(h1)->on_preface && h1->requests == 0 && h1->parser.refusal == ONC_UNKNOWN_VERSION &&
+         onc_slice_starts(input, ONC_LITERAL("pri *"));
+}
+
 /* Parses at most one request. */
 static onc_slice receive(onc_session *session, onc_slice input) {
   onc_h1_session *h1 = onc_h1_of(session);
@@ -188,7 +144,10 @@ static onc_slice receive(onc_session *session, onc_slice input) {
     switch (event) {
     case ONC_PARSE_HEAD: on_head(h1, data, input.len > 0); break;
     case ONC_PARSE_BODY: on_body(h1, &joined, data); break;
-    case ONC_PARSE_REFUSED: refuse(h1, h1->parser.refusal); break;
+    case ONC_PARSE_REFUSED:
+      if (opens_http2(h1, input)) return reactor_of(h1)->on_preface(connection_of(h1), input);
+      refuse(h1, h1->parser.refusal);
+      break;
     case ONC_PARSE_END:
       if (keep(h1, &joined, input)) on_whole_request(h1, input);
       break;
@@ -249,7 +208,8 @@ static void time_out(onc_session *session, onc_wait wait) {
     break_silence(h1, wait);
   else if (wait != ONC_WAIT_START)
     onc_connection_close_idle(session->connection);
-  else if (drop_if_waiting(h1) || (h1->left && h1->exchange->job.long_poll))
+  else if (onc_request_drop_if_waiting(h1->exchange, reactor_of(h1)) ||
+           (h1->left && h1->exchange->job.long_poll))
     onc_connection_close(session->connection);
 }
 
@@ -264,7 +224,7 @@ static bool may_keep_alive(const onc_h1_session *h1) {
 static void await_next_request(onc_h1_session *h1) {
   onc_connection *connection = connection_of(h1);
   onc_reactor *reactor = connection->reactor;
-  close_exchange(take_exchange(h1), true);
+  onc_request_close(take_exchange(h1));
   h1->state = ONC_H1_IDLE;
   onc_connection_wait(connection, ONC_WAIT_NEXT_REQUEST);
   if (reactor->on_idle) reactor->on_idle(reactor->on_idle_argument, connection);
@@ -282,7 +242,7 @@ static void give_up_socket(onc_h1_session *h1) {
   *ticket = 0;
   exchange->hijack.read_ahead = onc_input_take(&connection->input);
   exchange->hijack.fd = connection->tls ? onc_tunnel_open(connection) : onc_connection_detach(connection);
-  close_exchange(exchange, true);
+  onc_request_close(exchange);
 }
 
 static void conclude(onc_h1_session *h1) {
@@ -335,7 +295,7 @@ static void truncate_response(onc_h1_session *h1) {
 static void cut_off(onc_session *session, onc_time before, bool streams, onc_buffer *titles) {
   onc_h1_session *h1 = onc_h1_of(session);
   if (!h1->exchange) return;
-  bool old = is_whole(h1->exchange) ? h1->exchange->job.arrived < before : before == ONC_NEVER;
+  bool old = onc_request_is_whole(h1->exchange) ? h1->exchange->job.arrived < before : before == ONC_NEVER;
   if (!old && !(streams && streaming(h1))) return;
   char title[ONC_TITLE_SIZE];
   onc_buffer_printf(titles, "%s\n", onc_exchange_title(h1->exchange, title));

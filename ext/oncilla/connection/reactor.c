@@ -12,12 +12,17 @@ bool onc_reactor_init(onc_reactor *reactor, onc_context *context) {
       [ONC_WAIT_HEAD] = settings->first_data_timeout,
       [ONC_WAIT_BODY] = settings->body_timeout,
       [ONC_WAIT_START] = settings->half_close_grace,
+      [ONC_WAIT_SHARE] = settings->queue_timeout,
       [ONC_WAIT_HEARTBEAT] = settings->stream_heartbeat,
       [ONC_WAIT_PROBE] = PROBE_DELAY,
       [ONC_WAIT_WRITE] = settings->write_timeout,
       [ONC_WAIT_CLOSE] = settings->linger_timeout,
   };
-  for (int wait = 0; wait < ONC_WAITS; wait++) onc_timer_list_init(&reactor->waits[wait], durations[wait]);
+  for (int wait = 0; wait < ONC_WAITS; wait++) {
+    onc_timer_list_init(&reactor->waits[wait], durations[wait]);
+    onc_timer_list_init(&reactor->alarms[wait], durations[wait]);
+  }
+  onc_link_init(&reactor->pending_sessions);
   onc_link_init(&reactor->handlers);
   onc_link_init(&reactor->connections);
   onc_link_init(&reactor->closed_connections);
@@ -42,8 +47,9 @@ void onc_reactor_order(onc_reactor *reactor, onc_phase phase) {
 }
 
 onc_time onc_reactor_deadline(const onc_reactor *reactor) {
-  onc_time deadline = ONC_NEVER;
+  onc_time deadline = onc_list_empty(&reactor->pending_sessions) ? ONC_NEVER : 0;
   for (int wait = 0; wait < ONC_WAITS; wait++)
-    deadline = onc_sooner(deadline, onc_timer_list_deadline(&reactor->waits[wait]));
+    deadline = onc_sooner(deadline, onc_sooner(onc_timer_list_deadline(&reactor->waits[wait]),
+                                               onc_timer_list_deadline(&reactor->alarms[wait])));
   return deadline;
 }

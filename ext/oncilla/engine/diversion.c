@@ -43,6 +43,7 @@ static void learn_routes(onc_diversion *diversion, onc_reactor *reactor) {
 static bool claims(onc_handler *handler, const onc_exchange *exchange) {
   onc_diversion *diversion = diversion_of(handler);
   onc_context *context = exchange->context;
+  if (exchange->request.http2) return false;
   if (diversion->hand_off->defers_streams)
     return onc_app_expects_stream(exchange) || has_streamed(diversion, route_of(exchange));
   return context->settings.hand_off && onc_h1_of_stream(exchange->stream)->history.hops == 0 &&

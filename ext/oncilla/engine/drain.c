@@ -14,6 +14,10 @@ static void stop_listening(onc_listeners *listeners) {
   onc_listeners_close(listeners);
   atomic_store(&listeners->reactor->context->slot->state, ONC_SLOT_LEAVING);
   shorten(listeners->reactor, ONC_WAIT_CLOSE);
+  ONC_EACH(link, &listeners->reactor->connections) {
+    onc_session *session = onc_connection_at(link)->session;
+    if (session && session->protocol->retire) session->protocol->retire(session);
+  }
 }
 
 static void cut_off(onc_drain *drain, onc_connection *connection, bool halts) {

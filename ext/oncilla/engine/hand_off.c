@@ -74,6 +74,7 @@ static onc_time pass_all_idle(onc_hand_off *hand_off) {
 /* Each stay is four times the last, or a worker that only looks free for a moment, being dead or short of
  * CPU, would use up every hop. */
 static bool movable(const onc_exchange *exchange) {
+  if (exchange->request.http2) return false;
   const onc_h1_session *h1 = onc_h1_of_stream(exchange->stream);
   uint32_t hops = exchange->arrival.hops;
   onc_time stay = h1->session.connection->reactor->now - exchange->arrival.queued_here;

@@ -113,6 +113,16 @@ onc_tls_context *onc_listeners_tls_for(onc_listeners *listeners, int fd) {
   return tls;
 }
 
+uint32_t onc_listeners_certificate_expiry(onc_listeners *listeners) {
+  uint32_t soonest = 0;
+  ONC_EACH(link, &listeners->list) {
+    onc_tls_context *tls = listener_at(link)->options.tls;
+    uint32_t expiry = tls ? onc_tls_context_expiry(tls) : 0;
+    if (expiry > 0 && (soonest == 0 || expiry < soonest)) soonest = expiry;
+  }
+  return soonest;
+}
+
 void onc_listeners_advance(onc_listeners *listeners) {
   if (listeners->reactor->now < listeners->accept_again) return;
   bool deferred_in_vain =

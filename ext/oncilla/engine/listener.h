@@ -26,6 +26,8 @@ bool onc_listeners_add(onc_listeners *listeners, int fd, onc_listen_options opti
 /* For a connection that another process has accepted. NULL if its listener speaks plain HTTP, or is unknown.
  */
 onc_tls_context *onc_listeners_tls_for(onc_listeners *listeners, int fd);
+/* When the first of their certificates expires, in seconds since 1970. Zero if they have none. */
+uint32_t onc_listeners_certificate_expiry(onc_listeners *listeners);
 /* In each turn. Ends a pause once `accept_again` has come. */
 void onc_listeners_advance(onc_listeners *listeners);
 /* Closing a listener resets the connections that wait on it, so a drain calls this first. */

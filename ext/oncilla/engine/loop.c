@@ -41,6 +41,7 @@ static onc_time turn(onc_loop *loop, onc_time due) {
   onc_connections_expire(reactor);
   onc_listeners_advance(&loop->listeners);
   onc_drain_advance(&loop->drain, &loop->listeners);
+  onc_connections_flush(reactor);
   due = loop->worker ? onc_worker_advance(loop->worker, reactor->now) : ONC_NEVER;
   onc_connections_free_closed(reactor);
   return onc_sooner(due, onc_sooner(loop->listeners.accept_again, onc_reactor_deadline(reactor)));

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "handlers/redirect.h"
+#include "http2/h2_session.h"
+#include "http2/h2_share.h"
 #include "io/resident.h"
 
 #define SAMPLE_INTERVAL (500 * ONC_MILLISECOND)
@@ -19,7 +22,15 @@ onc_worker *onc_worker_create(onc_listeners *listeners) {
   }
   onc_app_handler_init(&worker->app, worker->dispatcher);
   onc_diversion_init(&worker->diversion, &worker->hand_off);
+  onc_redirect_handler_init(&worker->redirect);
+  onc_h2_share_handler_init(&worker->h2_share);
+  if (context->settings.https_redirect)
+    onc_list_append(&listeners->reactor->handlers, &worker->redirect.link);
   if (worker->cache) onc_list_append(&listeners->reactor->handlers, &worker->cache->handler.link);
+  if (context->settings.http2) {
+    listeners->reactor->on_preface = onc_h2_take_over;
+    onc_list_append(&listeners->reactor->handlers, &worker->h2_share.link);
+  }
   onc_list_append(&listeners->reactor->handlers, &worker->diversion.handler.link);
   onc_list_append(&listeners->reactor->handlers, &worker->app.handler.link);
   return worker;
@@ -54,6 +65,7 @@ static void sample(onc_worker *worker, onc_time now) {
   onc_saturation_add(&worker->saturation, slot,
                      (onc_saturation_sample){now, onc_dispatcher_saturated_time(worker->dispatcher, now)});
   sample_memory(worker, now);
+  slot->gauges.certificate_expiry = onc_listeners_certificate_expiry(worker->hand_off.listeners);
   onc_dispatcher_expire_wakeups(worker->dispatcher);
   onc_timeouts_reclaim_thread(&worker->app.timeouts, now);
   onc_timeouts_report_streams(&worker->app.timeouts, now);

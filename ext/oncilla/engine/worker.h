@@ -12,6 +12,7 @@
 typedef struct {
   onc_dispatcher *dispatcher;
   onc_response_cache *cache; /* Or NULL. */
+  onc_handler redirect, h2_share;
   onc_app_handler app;
   onc_hand_off hand_off;
   onc_diversion diversion;

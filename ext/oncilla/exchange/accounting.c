@@ -83,6 +83,7 @@ static onc_log_entry describe(const onc_context *context, const onc_peer *peer,
   if (entry.path.len == 0) entry.path = ONC_LITERAL("/"); /* As in GET http://host. */
   entry.query = onc_span_in(exchange->head, exchange->request.query);
   entry.http11 = exchange->request.http11;
+  entry.http2 = exchange->request.http2;
   entry.health = exchange->job.health;
   if (exchange->job.arrived > 0) entry.timing.queue = entry.duration = onc_now() - exchange->job.arrived;
   return entry;

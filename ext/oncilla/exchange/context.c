@@ -40,6 +40,7 @@ onc_context *onc_context_create(const onc_settings *settings, int notices, const
   context->settings.health_paths = strdup(settings->health_paths);
   context->settings.long_poll_paths = strdup(settings->long_poll_paths);
   context->settings.secret_words = strdup(settings->secret_words);
+  context->settings.http1_paths = strdup(settings->http1_paths);
   context->settings.policy.health_checks = settings->health_paths[0] != '\0';
   context->uploads = context->outputs = spool_for(&context->settings);
   context->notices =
@@ -51,7 +52,7 @@ onc_context *onc_context_create(const onc_settings *settings, int notices, const
   bool can_wake = onc_wakeup_init(&context->wakeup);
   if (onc_shared_state_attach(&context->shared, shared->fds) && can_wake && context->notices.fd >= 0 &&
       onc_configure(context->notices.fd) && context->settings.spool_dir && context->settings.health_paths &&
-      context->settings.long_poll_paths && context->settings.secret_words) {
+      context->settings.long_poll_paths && context->settings.secret_words && context->settings.http1_paths) {
     onc_scoreboard *scores = context->shared.scores;
     context->slot = slot == ONC_PROBES ? &scores->prober : &scores->slots[slot];
     if (slot == ONC_PROBES || prepare_worker(context, shared)) return context;
@@ -94,6 +95,7 @@ void onc_context_release(onc_context *context) {
   free((void *)context->settings.health_paths);
   free((void *)context->settings.long_poll_paths);
   free((void *)context->settings.secret_words);
+  free((void *)context->settings.http1_paths);
   free(context);
 }
 

@@ -37,7 +37,7 @@ typedef struct {
   onc_time queue_at_ceiling;
   _Atomic onc_time deadline;
   _Atomic onc_lateness lateness; /* Written under the dispatcher's lock. */
-  bool finished;
+  atomic_bool finished;
   onc_timing timing;
   onc_buffer route;
 } onc_run;

@@ -13,14 +13,8 @@ bool onc_app_is_health_check(const onc_exchange *exchange) {
 }
 
 static bool is_long_poll(const onc_exchange *exchange) {
-  for (onc_slice paths = onc_slice_of(exchange->context->settings.long_poll_paths); paths.len > 0;) {
-    onc_slice listed = onc_slice_split(&paths, '\n'),
-              rest = onc_span_in(exchange->head, exchange->request.path);
-    if (onc_slice_equals(onc_slice_take(&rest, listed.len), listed) &&
-        (rest.len == 0 || rest.bytes[0] == '/'))
-      return true;
-  }
-  return false;
+  return onc_request_is_under(&exchange->request, exchange->head,
+                              exchange->context->settings.long_poll_paths);
 }
 
 bool onc_app_expects_stream(const onc_exchange *exchange) {

@@ -81,3 +81,17 @@ onc_time onc_forwarded_start(onc_slice fields) {
   for (size_t i = 0; i < 9; i++) time = time * 10 + (i < text.len ? text.bytes[i] - '0' : 0);
   return time;
 }
+
+static bool says_https(onc_slice name, onc_slice value) {
+  onc_slice first;
+  if (ONC_SPELLS(name, "x-forwarded-ssl")) return ONC_SPELLS(value, "on");
+  return (ONC_SPELLS(name, "x-forwarded-proto") || ONC_SPELLS(name, "x-forwarded-scheme")) &&
+         onc_next_item(&value, &first) && ONC_SPELLS(first, "https");
+}
+
+bool onc_forwarded_https(const onc_request *request, const char *head) {
+  onc_slice fields = onc_span_in(head, request->fields);
+  for (onc_slice name, value; onc_next_believed_field(request, &fields, &name, &value);)
+    if (says_https(name, value)) return true;
+  return false;
+}

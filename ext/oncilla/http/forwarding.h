@@ -36,6 +36,8 @@ static inline bool onc_next_believed_field(const onc_request *request, onc_slice
   return false;
 }
 
+/* Whether a proxy says that its client used TLS. */
+bool onc_forwarded_https(const onc_request *request, const char *head);
 /* The last address in X-Forwarded-For that is no proxy's, or else the first. Empty if there is none. */
 onc_slice onc_forwarded_client(const onc_proxies *proxies, onc_slice fields);
 /* The time on the wall clock in X-Request-Start, or ONC_NEVER. */

@@ -16,11 +16,12 @@ typedef struct {
   onc_span fields;                /* Every field line, with its CRLF. */
   uint32_t head_len;
   uint64_t content_length;
-  bool http11;
+  bool http11; /* Or later. */
+  bool http2;  /* Its head has been rewritten as one of HTTP/1.1. */
   bool is_head, is_connect;
   bool absolute;
   bool has_length;
-  bool chunked;
+  bool chunked; /* It has a body of undeclared length. */
   bool keep_alive;
   bool expects_continue;
   bool distrusted; /* Its peer is not among trusted_proxies, so its forwarding fields do not count. */
@@ -61,6 +62,16 @@ static inline bool onc_names_field(onc_slice name, onc_slice lowercase) {
   for (size_t i = 0; i < name.len; i++)
     if ((name.bytes[i] == '_' ? '-' : onc_lowercase(name.bytes[i])) != lowercase.bytes[i]) return false;
   return true;
+}
+
+/* Whether its path is one of these, or below one. Each is followed by a newline. */
+static inline bool onc_request_is_under(const onc_request *request, const char *head, const char *listed) {
+  for (onc_slice paths = onc_slice_of(listed); paths.len > 0;) {
+    onc_slice path = onc_slice_split(&paths, '\n'), rest = onc_span_in(head, request->path);
+    if (onc_slice_equals(onc_slice_take(&rest, path.len), path) && (rest.len == 0 || rest.bytes[0] == '/'))
+      return true;
+  }
+  return false;
 }
 
 /* Whether it asks for server-sent events, as a browser's EventSource does. */

@@ -34,7 +34,9 @@ static void append_request_line(onc_buffer *line, const onc_log_entry *entry) {
   append_text(line, entry->path, LONGEST_PATH);
   if (entry->query.len > 0) ONC_APPEND(line, "?");
   append_text(line, entry->query, LONGEST_PATH);
-  onc_buffer_append(line, onc_slice_of(entry->http11 ? " HTTP/1.1" : " HTTP/1.0"));
+  onc_buffer_append(line, onc_slice_of(entry->http2    ? " HTTP/2.0"
+                                       : entry->http11 ? " HTTP/1.1"
+                                                       : " HTTP/1.0"));
 }
 
 static void append_pair(onc_buffer *line, const char *prefix, onc_slice text) {

@@ -25,7 +25,7 @@ typedef struct {
   onc_time at; /* On the wall clock. */
   onc_slice address, method, path, query, route;
   onc_slice client, request_id, trace_id;
-  bool http11;
+  bool http11, http2;
   int status;
   uint64_t bytes;
   onc_time duration; /* From its arrival. */

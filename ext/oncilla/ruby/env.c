@@ -107,21 +107,6 @@ static void add_protocols(VALUE env, onc_slice list) {
   for (onc_slice item; onc_next_item(&list, &item);) rb_ary_push(protocols, onc_rb_binary(item));
 }
 
-static bool says_https(onc_slice name, onc_slice value) {
-  onc_slice first;
-  if (ONC_SPELLS(name, "x-forwarded-ssl")) return ONC_SPELLS(value, "on");
-  return (ONC_SPELLS(name, "x-forwarded-proto") || ONC_SPELLS(name, "x-forwarded-scheme")) &&
-         onc_next_item(&value, &first) && ONC_SPELLS(first, "https");
-}
-
-static bool uses_https(const onc_exchange *exchange) {
-  bool https = exchange->client.secure;
-  onc_slice fields = onc_span_in(exchange->head, exchange->request.fields);
-  for (onc_slice name, value; !https && onc_next_believed_field(&exchange->request, &fields, &name, &value);)
-    https = says_https(name, value);
-  return https;
-}
-
 /* The server has consumed or replaced these, and a twin with underscores must not pass for one of them. */
 static bool withheld(onc_slice name) {
   return ONC_SPELLS(name, "host") || ONC_SPELLS(name, "content-length") || ONC_SPELLS(name, "content_type") ||
@@ -165,7 +150,7 @@ static void split_off_fragment(VALUE env, const onc_exchange *exchange) {
 }
 
 static VALUE protocol_of(const onc_exchange *exchange) {
-  return ascii(exchange->request.http11 ? "HTTP/1.1" : "HTTP/1.0");
+  return ascii(exchange->request.http2 ? "HTTP/2" : exchange->request.http11 ? "HTTP/1.1" : "HTTP/1.0");
 }
 
 typedef struct {
@@ -212,7 +197,7 @@ static int fill_slot(st_data_t *key, st_data_t *value, st_data_t source, int exi
 
 VALUE onc_rb_build_env(const onc_exchange *exchange, VALUE template, bool legacy_version) {
   const onc_request *request = &exchange->request;
-  env_source source = {exchange, uses_https(exchange)};
+  env_source source = {exchange, exchange->client.secure || onc_forwarded_https(request, exchange->head)};
   VALUE env = rb_hash_dup(template);
   /* RHASH_TBL makes the collector look at this Hash without write barriers, so none is owed. */
   st_foreach_with_replace(RHASH_TBL(env), find_slot, fill_slot, (st_data_t)&source);

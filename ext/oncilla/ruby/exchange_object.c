@@ -236,6 +236,11 @@ static VALUE exchange_write_if_room(VALUE self, VALUE string) {
   return written ? Qtrue : Qfalse;
 }
 
+static VALUE exchange_http2(VALUE self) {
+  const onc_exchange *exchange = peek(self);
+  return exchange && exchange->request.http2 ? Qtrue : Qfalse;
+}
+
 /* The head of a response that the app will continue on the socket itself. */
 static VALUE exchange_start_hijacked(VALUE self, VALUE status, VALUE headers) {
   write_head(self, status, headers, ONC_LENGTH_UNKNOWN, true);
@@ -245,6 +250,8 @@ static VALUE exchange_start_hijacked(VALUE self, VALUE status, VALUE headers) {
 /* Waits for the I/O thread to give the socket up. Taking it is a second step, since a wait may end in an
  * interrupt, and the exchange must then still be there to close it. */
 static VALUE exchange_hijack(VALUE self) {
+  if (onc_rb_exchange_get(self)->request.http2)
+    rb_raise(rb_eIOError, "an HTTP/2 request cannot be hijacked. List its path in `http1_only`");
   if (block(self, await_socket, NULL) == ONC_WRITER_GONE) raise_gone();
   return Qnil;
 }
@@ -344,6 +351,7 @@ void onc_rb_define_exchange(VALUE native) {
   rb_define_method(exchange_class, "write_if_room", exchange_write_if_room, 1);
   rb_define_method(exchange_class, "flush", exchange_flush, 0);
   rb_define_method(exchange_class, "finish", exchange_finish, 0);
+  rb_define_method(exchange_class, "http2?", exchange_http2, 0);
   rb_define_method(exchange_class, "hijack", exchange_hijack, 0);
   rb_define_method(exchange_class, "take_socket", exchange_take_socket, 0);
   rb_define_method(exchange_class, "committed?", exchange_committed, 0);

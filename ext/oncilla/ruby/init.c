@@ -2,6 +2,7 @@
 #include "base/thread.h"
 #include "ruby/binding.h"
 
+#include "http2/h2_session.h"
 #include "io/resident.h"
 #include "io/subreaper.h"
 
@@ -29,12 +30,16 @@ static VALUE trim_memory(VALUE self) {
   return ULL2NUM(onc_resident_size());
 }
 
+static VALUE text_or_nil(const char *text) { return text ? rb_obj_freeze(rb_utf8_str_new_cstr(text)) : Qnil; }
+
 void Init_oncilla(void) {
   VALUE native = rb_define_module_under(rb_define_module("Oncilla"), "Native");
   rb_define_singleton_method(native, "room_for_threads?", room_for_threads, 1);
   rb_define_singleton_method(native, "adopt_orphans", adopt_orphans, 1);
   rb_define_singleton_method(native, "trim_memory", trim_memory, 0);
   rb_define_singleton_method(native, "limit_arenas", limit_arenas, 1);
+  rb_define_const(native, "OPENSSL", text_or_nil(onc_tls_version()));
+  rb_define_const(native, "NGHTTP2", text_or_nil(onc_h2_version()));
   onc_rb_prepare_env();
   onc_rb_define_shared_state(native);
   onc_rb_define_restarts(native);

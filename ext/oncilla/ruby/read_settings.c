@@ -70,6 +70,8 @@ static void read_proxies(VALUE source, onc_proxies *proxies) {
 
 static void read_edge(VALUE source, onc_settings *settings) {
   settings->requires_proxy_header = lists(source, "proxy_protocol", "required");
+  settings->http2_thread_limit = read_amount(source, "http2_thread_limit");
+  settings->https_redirect = read_amount(source, "https_redirect");
   settings->min_data_rate = read_amount(source, "data_rate_floor");
   settings->response_cache = read_amount(source, "response_cache");
   for (int coding = 0; coding < ONC_IDENTITY; coding++)
@@ -96,13 +98,15 @@ VALUE onc_rb_read_settings(VALUE source, onc_settings *settings) {
   settings->json_access_log = setting(source, "access_log_format") == ID2SYM(rb_intern("json"));
   VALUE spool_dir = setting(source, "spool_dir"), text = rb_str_new(NULL, 0);
   long second = read_paths(source, "health_checks", text), third = read_paths(source, "long_polls", text);
-  long fourth = read_paths(source, "access_log_filter", text);
+  long fourth = read_paths(source, "access_log_filter", text),
+       fifth = read_paths(source, "http1_paths", text);
   rb_str_cat_cstr(text, StringValueCStr(spool_dir));
   RB_GC_GUARD(spool_dir);
   rb_str_cat(text, "", 1);
   settings->health_paths = RSTRING_PTR(text);
   settings->long_poll_paths = RSTRING_PTR(text) + second;
   settings->secret_words = RSTRING_PTR(text) + third;
-  settings->spool_dir = RSTRING_PTR(text) + fourth;
+  settings->http1_paths = RSTRING_PTR(text) + fourth;
+  settings->spool_dir = RSTRING_PTR(text) + fifth;
   return text;
 }

@@ -38,6 +38,7 @@ static onc_tls_options read_options(VALUE options) {
                            .verify = verify == ID2SYM(rb_intern("force_peer")) ? ONC_VERIFY_FORCE_PEER
                                      : verify == ID2SYM(rb_intern("peer"))     ? ONC_VERIFY_PEER
                                                                                : ONC_VERIFY_NONE,
+                           .http2 = RTEST(option(options, "http2")),
                            .session_cache_size = NUM2LONG(option(options, "session_cache_size")),
                            .session_seconds = NUM2LONG(option(options, "session_seconds"))};
 }
@@ -56,8 +57,22 @@ static VALUE tls_open(VALUE class, VALUE given) {
   rb_exc_raise(rb_exc_new_str(rb_path2class("Oncilla::BootError"), message));
 }
 
+static VALUE tls_present(VALUE self, VALUE identities) {
+  Check_Type(identities, T_ARRAY);
+  VALUE storage;
+  long count = RARRAY_LEN(identities);
+  onc_tls_context **contexts =
+      ALLOCV_N(onc_tls_context *, storage, count); // NOLINT(bugprone-sizeof-expression)
+  for (long i = 0; i < count; i++) contexts[i] = rb_check_typeddata(rb_ary_entry(identities, i), &type);
+  if (!onc_tls_context_present(onc_rb_tls_get(self), contexts, (size_t)count)) rb_memerror();
+  ALLOCV_END(storage);
+  RB_GC_GUARD(identities);
+  return self;
+}
+
 void onc_rb_define_tls(VALUE native) {
   VALUE class = rb_define_class_under(native, "Tls", rb_cObject);
   rb_undef_alloc_func(class);
   rb_define_singleton_method(class, "open", tls_open, 1);
+  rb_define_method(class, "present", tls_present, 1);
 }

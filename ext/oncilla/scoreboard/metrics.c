@@ -138,6 +138,17 @@ static void write_gauges(onc_buffer *out, onc_scoreboard *scores) {
   single(out, "workers_stuck", "gauge", "Workers that have passed stuck_after.", stuck, 0);
 }
 
+static void write_expiry(onc_buffer *out, onc_scoreboard *scores) {
+  uint32_t soonest = 0;
+  ONC_EACH_SLOT(slot, scores) {
+    uint32_t expiry = serving(slot) ? slot->gauges.certificate_expiry : 0;
+    if (expiry > 0 && (soonest == 0 || expiry < soonest)) soonest = expiry;
+  }
+  if (soonest > 0)
+    single(out, "certificate_expiry_timestamp_seconds", "gauge", "When the first certificate in use expires.",
+           soonest, 0);
+}
+
 static void write_restarts(onc_buffer *out, onc_restarts *restarts) {
   static const char *const outcomes[] = {"succeeded", "failed", NULL};
   _Static_assert(ONC_RESTART_failed == ONC_RESTART_succeeded + 1, "the order of `outcomes`");
@@ -174,5 +185,6 @@ void onc_metrics_write(onc_buffer *out, onc_scoreboard *scores) {
   write_for_each_worker(out, scores, "worker_memory_bytes", "Resident size of each worker.", resident_size);
   write_for_each_worker(out, scores, "worker_private_memory_bytes",
                         "Memory that each worker shares with no other process.", private_size);
+  write_expiry(out, scores);
   write_restarts(out, &scores->restarts);
 }

@@ -61,6 +61,7 @@ typedef struct {
   _Atomic uint32_t saturation;  /* In thousandths. */
   _Atomic uint64_t memory;
   atomic_bool stuck, sees_gvl;
+  _Atomic uint32_t certificate_expiry; /* The soonest, in seconds since 1970, or zero. */
 } onc_gauges;
 
 /* One worker. The master claims it before the fork, and frees it after the worker is reaped. */

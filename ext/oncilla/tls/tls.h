@@ -14,6 +14,7 @@ typedef struct {
   const char *key_password, *ciphers, *ciphersuites;
   const char *verification_flags; /* OpenSSL's names without X509_V_FLAG_, separated by commas. */
   onc_tls_verify verify;
+  bool http2;                               /* Offer it by ALPN. */
   long session_cache_size, session_seconds; /* Zero for OpenSSL's default. A negative size is no cache. */
 } onc_tls_options;
 
@@ -24,6 +25,15 @@ typedef struct onc_tls_context onc_tls_context;
 onc_tls_context *onc_tls_context_create(const onc_tls_options *options, onc_buffer *problem);
 onc_tls_context *onc_tls_context_retain(onc_tls_context *context);
 void onc_tls_context_release(onc_tls_context *context);
+/* The library's name and version, or NULL. */
+const char *onc_tls_version(void);
+
+/* One thread at a time, also while it serves. From now on, handshakes show the certificate of whichever of
+ * these has the name that the client asks for, or else of the first. All other settings stay, and so do the
+ * keys for tickets. False if memory has run out. */
+bool onc_tls_context_present(onc_tls_context *context, onc_tls_context *const *identities, size_t count);
+/* When the first of those expires, in seconds since 1970. Zero if none have been given. */
+uint32_t onc_tls_context_expiry(onc_tls_context *context);
 
 /* One connection's session. One thread uses it. */
 typedef struct onc_tls onc_tls;

@@ -185,6 +185,15 @@ static void use_sessions(SSL_CTX *context, const onc_tls_options *options) {
   if (options->session_seconds > 0) SSL_CTX_set_timeout(context, options->session_seconds);
 }
 
+static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *len,
+                           const unsigned char *offered, unsigned offered_len, void *unused) {
+  (void)ssl, (void)unused;
+  static const unsigned char ours[] = "\2h2\10http/1.1";
+  int match =
+      SSL_select_next_proto((unsigned char **)chosen, len, ours, sizeof ours - 1, offered, offered_len);
+  return match == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+}
+
 onc_tls_context *onc_tls_context_create(const onc_tls_options *options, onc_buffer *problem) {
   ERR_clear_error();
   SSL_CTX *context = SSL_CTX_new(TLS_server_method());
@@ -205,6 +214,7 @@ onc_tls_context *onc_tls_context_create(const onc_tls_options *options, onc_buff
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
   use_groups(context);
   use_sessions(context, options);
+  if (options->http2) SSL_CTX_set_alpn_select_cb(context, choose_protocol, NULL);
   return (onc_tls_context *)context;
 }
 
@@ -215,7 +225,11 @@ onc_tls_context *onc_tls_context_retain(onc_tls_context *context) {
 
 void onc_tls_context_release(onc_tls_context *context) { SSL_CTX_free(unwrap(context)); }
 
+const char *onc_tls_version(void) { return OpenSSL_version(OPENSSL_VERSION); }
+
 #else
+
+const char *onc_tls_version(void) { return NULL; }
 
 onc_tls_context *onc_tls_context_create(const onc_tls_options *options, onc_buffer *problem) {
   (void)options;

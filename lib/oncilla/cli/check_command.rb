@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/features"
 require_relative "../config/differences"
 require_relative "../config/listing"
 require_relative "../config/thruster"
@@ -58,6 +59,7 @@ module Oncilla
         warnings = [*Launcher::Warnings.new(settings, log: @log).to_a, *missing_rackup(settings)]
         list(settings)
         section("Differences from Puma", Config::Differences.new(settings).to_a.map { |line| "  #{line}" })
+        section("Built with", ["  #{Features}"])
         replace_thruster(Config::Thruster.new(settings, @env))
         warnings.each { |warning| @log.warn(warning) }
         @log.info("The configuration is valid#{", with the warnings above" if warnings.any?}.")

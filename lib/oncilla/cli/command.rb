@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/features"
 require_relative "../../oncilla"
 require_relative "arguments"
 require_relative "subcommands"
@@ -36,7 +37,7 @@ module Oncilla
         arguments = Arguments.new(@argv)
         case arguments.action
         when :help then @out.write(arguments.help)
-        when :version then @out.write("oncilla #{VERSION}\n")
+        when :version then @out.write("oncilla #{VERSION}\n#{Features}\n")
         else serve(arguments)
         end
         0

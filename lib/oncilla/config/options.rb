@@ -25,6 +25,8 @@ module Oncilla
     shorthand = Shorthands::Type
     puma_thresholds = Types::Thresholds.new(bare: [1000].freeze)
     cache_size = Types::Words.new(size, %w[true on yes 1].to_h { |word| [word, 64 << 20] }, named: "on")
+    port = Types::Count.new(min: 1, max: 65_535)
+    https_port = Types::Words.new(port, %w[true on yes].to_h { |word| [word, 443] }, named: "on")
     activation = Types::Words.new(switch, { "only" => :only }, named: "`only`", placeholder: "[only]")
     force_after = Types::Words.new(grace, { "forever" => :forever, "-1" => :forever, "immediately" => 0 },
                                    named: "`immediately` or `forever`")
@@ -123,6 +125,28 @@ module Oncilla
              "Fewest bytes a second that a request body or a reader must move",
              note: "By default 128 with `client_connection_limit`, and otherwise off"
       option :request_start_header, switch, "Start queue time at a trusted proxy's X-Request-Start", default: false
+
+      section "HTTP/2 and certificates"
+      option :http2, switch, "Speak HTTP/2, by ALPN over TLS and by prior knowledge without",
+             default: false, note: "See [HTTP/2](http2.md)"
+      option :http1_only, Types::RequestPaths.new, "Path whose HTTP/2 clients are told to use HTTP/1.1",
+             setting: :http1_paths, default: "off", repeat: :list, note: "It covers every path below it. Calls add up"
+      option :http2_stream_limit, Types::Count.new(min: 1, max: 1000), "Most open streams on a connection", default: 100
+      option :http2_thread_limit, Types::Words.new(Types::Count.new(min: 1), { "auto" => :auto }, named: "auto"),
+             "Most requests of a connection that run at once",
+             default: :auto, note: "`auto` leaves one thread for others"
+      option :http2_window, Types::Size.new(min: 64 << 10, max: 1 << 30),
+             "Most bytes of uploads in flight on a connection", default: "1MiB"
+      option :http2_head_limit, size, "Most bytes of decoded heads that a connection holds (503)", default: "1MiB"
+      option :http2_frame_limit, Types::Count.new(min: 10),
+             "Most unanswered requests, pings and the like in 30 s",
+             default: 1000, note: "A client that sends more is disconnected"
+      option :ssl_certificate, Types::CertificateFiles.new, "Another certificate and its key, for every TLS bind",
+             setting: :ssl_certificates, repeat: :list, note: "See [TLS](tls.md#several-certificates)"
+      option :certificate_check_interval, Types::Optional.new(timeout), "Time between looks for renewed certificates",
+             default: 5
+      option :https_redirect, Types::Optional.new(https_port), "Port to which plain HTTP is redirected",
+             note: "`true` gives 443"
 
       section "Concurrency"
       option :threads, shorthand.new(:threads, "One or two counts, or auto", placeholder: "MIN:MAX"),

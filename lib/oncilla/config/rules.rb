@@ -2,6 +2,7 @@
 
 require "shellwords"
 
+require_relative "../base/features"
 require_relative "../base/errors"
 
 module Oncilla
@@ -19,6 +20,7 @@ module Oncilla
         check_poller
         check_metrics
         check_proxies
+        Features.require_http2(settings.source(:http2)) if settings.http2
         check_restart_command
       end
 

@@ -17,7 +17,6 @@ module Oncilla
                  "HTTP_READ_TIMEOUT" => :body_timeout, "HTTP_WRITE_TIMEOUT" => :write_timeout,
                  "MAX_REQUEST_BODY" => :http_content_length_limit }.freeze
       UNMATCHED = { "TLS_DOMAIN" => "Oncilla orders no certificates. Give `ssl_bind` the files of certbot.",
-                    "H2C_ENABLED" => "Oncilla speaks HTTP/1.1.",
                     "BAD_GATEWAY_PAGE" => "No proxy is left to show it." }.freeze
 
       def initialize(settings, env)
@@ -62,6 +61,7 @@ module Oncilla
 
       def switches
         { compress_private: (false if on?("GZIP_COMPRESSION_DISABLE_ON_AUTH", false)),
+          http2: (true if on?("H2C_ENABLED", false) || read("TLS_DOMAIN")),
           trusted_proxies: (":none" unless on?("FORWARD_HEADERS", read("TLS_DOMAIN").nil?)),
           access_log: ('"stdout", format: :json' if on?("LOG_REQUESTS", true)) }.compact
       end

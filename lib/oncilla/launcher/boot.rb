@@ -108,7 +108,8 @@ module Oncilla
       # The application may load the gem that gives a certificate. While a master loads it, nobody supervises the
       # workers that it has inherited, so then there is a deadline.
       def release_services
-        @listeners = listeners(:app, Systemd::SocketActivation.binds(@settings, @state.sockets.fetch(:app)))
+        @listeners = listeners(:app, Systemd::SocketActivation.binds(@settings, @state.sockets.fetch(:app)),
+                               others: @settings.ssl_certificates, http2: @settings.http2)
         [
           @log_files,
           Warnings.new(@settings, log: @log, sockets: @state.sockets.fetch(:app)),
@@ -141,7 +142,9 @@ module Oncilla
         STOP_SIGNALS.merge(usual, @log_files.any? ? { "HUP" => :reopen } : {})
       end
 
-      def listeners(role, binds) = Listen::Listeners.new(binds, role:, inherited: @state.sockets.fetch(role))
+      def listeners(role, binds, **tls)
+        Listen::Listeners.new(binds, role:, inherited: @state.sockets.fetch(role), tls:)
+      end
 
       def shared_state = @scoreboard.shared_state
 

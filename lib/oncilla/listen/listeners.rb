@@ -49,11 +49,11 @@ module Oncilla
       attr_reader :certificates
 
       # Inherited sockets are used for the binds that they match, and otherwise closed.
-      def initialize(binds, role: :app, inherited: [])
+      def initialize(binds, role: :app, inherited: [], tls: {})
         @binds = binds
         @role = role
         @inherited = inherited
-        @certificates = Certificates.new(binds)
+        @certificates = Certificates.new(binds, **tls)
         @by_key = {}
         @by_index = {}
         @closed = {}

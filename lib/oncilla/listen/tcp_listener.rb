@@ -47,6 +47,7 @@ module Oncilla
       private_class_method :addresses_of
 
       attr_accessor :socket
+      attr_reader :tls_context
 
       def initialize(socket, bind, backlog:)
         @socket = socket
@@ -68,7 +69,7 @@ module Oncilla
       def attach(engine)
         raise ArgumentError, "#{url} has no certificate" if tls? && !@tls_context
 
-        engine.listen(socket.fileno, @tls_context, per_worker?, no_delay_per_client?)
+        engine.listen(socket.fileno, @tls_context&.native, per_worker?, no_delay_per_client?)
       end
 
       def no_delay_per_client? = false

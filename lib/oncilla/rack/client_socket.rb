@@ -9,6 +9,8 @@ module Oncilla
     # `puma.socket`: stands for the client's socket. Few requests use it, so the descriptor is copied on first use.
     # @api private
     class ClientSocket
+      TRANSFERS = /write|<<|print|put|sendmsg|shutdown|read(?!able)|get[sc]\z|getbyte/
+
       def initialize(exchange)
         @exchange = exchange
         @socket = nil
@@ -47,7 +49,13 @@ module Oncilla
         (over_unix ? UNIXSocket : TCPSocket).for_fd(descriptor)
       end
 
-      def method_missing(name, ...) = respond_to_missing?(name) ? to_io.public_send(name, ...) : super
+      # Other requests share an HTTP/2 connection, so this is refused as a hijack is.
+      def method_missing(name, ...)
+        return super unless respond_to_missing?(name)
+
+        @exchange.hijack if TRANSFERS.match?(name) && !@taken_over && @exchange&.http2?
+        to_io.public_send(name, ...)
+      end
 
       def respond_to_missing?(name, _private = nil) = TCPSocket.public_method_defined?(name)
     end

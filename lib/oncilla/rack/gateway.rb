@@ -92,11 +92,18 @@ module Oncilla
         @error_pages.prepare(env)
         env["puma.socket"] = ClientSocket.new(exchange)
         env["puma.connection_closed?"] = ConnectionClosed.new(exchange)
-        env["rack.hijack"] = Hijack.new(exchange, env, @hijacked_sockets)
+        offer_hijack(exchange, env)
         exchange.peer_certificate&.then { |der| env["puma.peercert"] = PeerCertificate.parse(der) }
         env["oncilla.time_out_after"] = TimeLimit.new(exchange)
         env["rack.early_hints"] = exchange.method(:hint) if @early_hints
         env
+      end
+
+      # Rack confines a full hijack to HTTP/1, and Rack 2 has no word for offering only a partial one.
+      def offer_hijack(exchange, env)
+        return env["rack.hijack"] = Hijack.new(exchange, env, @hijacked_sockets) unless exchange.http2?
+
+        env["rack.hijack?"] = false if ::Rack.release.start_with?("2.")
       end
 
       # What a framework calls the code that answered. Without one, logs and `oncilla top` go by the path.

@@ -17,7 +17,7 @@ module Oncilla
         @env = env
         # The app may replace any of these in the env.
         @input = env["rack.input"]
-        @hijack = env["rack.hijack"]
+        @hijack = env["rack.hijack"] || Hijack.new(exchange, env, gateway.hijacked_sockets)
         @socket = env["puma.socket"]
         @status = @headers = @body = @stream = @error = nil
         @handed_over = false
@@ -71,7 +71,10 @@ module Oncilla
       end
 
       def send_callable(status, headers, body)
-        return send_hijacked(body) if status == 101
+        status == 101 ? send_hijacked(body) : send_stream(status, headers, body)
+      end
+
+      def send_stream(status, headers, body)
         return @exchange.finish unless @exchange.start(status, headers)
 
         @exchange.flush
@@ -79,6 +82,8 @@ module Oncilla
       end
 
       def send_hijacked(callable)
+        return send_stream(@status, @headers, callable) if @exchange.http2?
+
         @exchange.start_hijacked(@status, @headers)
         callable.call(@hijack.call)
       end

@@ -7,6 +7,7 @@ require_relative "../logging/logger_feed"
 require_relative "../os/fork_guard"
 require_relative "../rack/gateway"
 require_relative "app_threads"
+require_relative "certificate_watch"
 require_relative "database_pools"
 require_relative "drain"
 require_relative "fiber_per_request"
@@ -47,6 +48,7 @@ module Oncilla
         @notices.start
         @watcher = in_thread("oncilla streams") { @gateway.watcher.run(@engine) }
         @drainer = in_thread("oncilla drain") { run_drain(on_drained) } # The system may refuse one later.
+        @renewer = @certificates.start
         @threads.start
         @engine.start
         self
@@ -97,7 +99,7 @@ module Oncilla
 
       # Closes every connection now. Returns the number of requests that this cut off, whose threads it kills.
       def halt
-        [@drainer, @watcher, @forced_stop].compact.each(&:kill)
+        [@drainer, @watcher, @renewer, @forced_stop].compact.each(&:kill)
         @threads.stop
         unfinished = cut_off
         @feed&.close
@@ -133,6 +135,7 @@ module Oncilla
       def queued? = stats.fetch(:queued).positive?
 
       def assemble(listeners)
+        @certificates = CertificateWatch.new(listeners, settings: @settings, log: @log)
         @engine = @notices.open_engine(listeners, @shared_state, @slot)
         @threads = AppThreads.new(@engine, serving, ceiling:, stats: PoolStats.new(@shared_state, @slot), log: @log)
         @drain = Drain.new(@engine, @gateway.hijacked_sockets, settings: @settings, log: @log) do

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "json"
+require "time"
 require "zlib"
 
 require_relative "../../support/metrics_reading"

@@ -2,20 +2,12 @@
 
 require "test_helper"
 require "digest/sha2"
-require "ferrum"
+require "support/browser_helpers"
 require "support/rails_example"
 
-# The Rails example's page in headless Chromium. BROWSER_PATH names a browser that is not on PATH.
+# The Rails example's page in headless Chromium.
 class RailsBrowserTest < ServerTest
-  def setup
-    # Chromium refuses to start as root with its sandbox on.
-    flags = { "disable-quic" => nil, "disable-component-update" => nil, "no-proxy-server" => nil }
-    flags["no-sandbox"] = nil if Process.euid.zero?
-    @browser = Ferrum::Browser.new(browser_options: flags, js_errors: true, process_timeout: 60,
-                                   timeout: Deadline::DEFAULT_SECONDS, env: Sanitizers.without)
-  end
-
-  def teardown = @browser&.quit
+  include BrowserHelpers
 
   def test_note_reaches_every_open_page_over_websockets
     note = "<b>Olá</b> & goodbye"
@@ -65,17 +57,7 @@ class RailsBrowserTest < ServerTest
 
   def server = @server || shared_server(**RailsExample.oncilla)
 
-  def open_page(path = "/") = @browser.create_page.tap { |page| page.go_to(server.url(path)) }
+  def browser_options = { js_errors: true }
 
   def ask(page, prompt) = page.at_css("#ask input").focus.type(prompt, :enter)
-
-  def assert_shows(text, page, selector)
-    shown = nil
-    Deadline.new.poll do
-      shown = page.evaluate("document.querySelector(#{selector.to_json})?.textContent").to_s
-      shown.include?(text)
-    end
-
-    assert_includes shown, text, server.report
-  end
 end

@@ -6,7 +6,8 @@ require "stringio"
 
 class CommandTest < Minitest::Test
   def test_version
-    assert_equal [0, "oncilla #{Oncilla::VERSION}\n", ""], oncilla("--version")
+    assert_match(%r{\A0 oncilla #{Oncilla::VERSION}\nTLS: OpenSSL \d.*; HTTP/2: nghttp2 \d.*\n \z}o,
+                 oncilla("--version").join(" "))
   end
 
   def test_a_subcommand_knows_the_version_too

@@ -113,7 +113,7 @@ class CertificatesTest < Minitest::Test
     in_tree(FILES.merge(files)) { Oncilla::Listen::Certificates.new(binds).load.fetch(binds.first) }
   end
 
-  def assert_loads(...) = assert_equal("Oncilla::Native::Tls", context_for(...).class.name)
+  def assert_loads(...) = assert_equal("Oncilla::Native::Tls", context_for(...).native.class.name)
 
   def problem(...) = assert_raises(Oncilla::BootError) { context_for(...) }.message
 end

@@ -13,6 +13,21 @@ module Oncilla
         def parse(value = "on") = trim(value).delete_prefix(":").casecmp?("required") ? :required : super
       end
 
+      # The paths of a certificate and of its key, which the first file may hold too.
+      class CertificateFiles < Type
+        def show(files) = files.uniq.join(" with ")
+
+        def parse(cert, key = cert)
+          paths = [cert, key].map { |path| -trim(path) }
+          if paths.any?(&:empty?)
+            reject(cert,
+                   "needs the path of a certificate, and of its key.")
+          else
+            [paths.freeze].freeze
+          end
+        end
+      end
+
       # Words between commas or spaces, in one argument or several.
       class List < Type
         def show(items) = items.empty? ? "none" : items.join(", ")

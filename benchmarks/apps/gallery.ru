@@ -1,0 +1,15 @@
+# frozen_string_literal: true
+
+# /page loads 50 scripts of 20 KB, which any cache may keep. Every other path is a fixed response.
+script = "// #{Random.new(1).bytes(10_000).unpack1("H*")}".freeze
+page = Array.new(50) { |number| %(<script src="/#{number}.js"></script>) }.join.freeze
+
+app = lambda do |env|
+  case env["PATH_INFO"]
+  when "/page" then [200, { "content-type" => "text/html" }, [page]]
+  when /\.js\z/ then [200, { "content-type" => "text/javascript", "cache-control" => "public, max-age=600" }, [script]]
+  else [200, { "content-type" => "text/plain" }, ["Hello, world!"]]
+  end
+end
+
+run app

@@ -1,0 +1,28 @@
+/* The steps of a request that are the same in every protocol. I/O thread only. */
+#ifndef ONC_CONNECTION_REQUESTS_H
+#define ONC_CONNECTION_REQUESTS_H
+
+#include "connection/connection.h"
+#include "connection/hand_off_header.h"
+
+/* At the end of its head. `exchange` may be set even if it is refused. */
+onc_refusal onc_request_open(onc_connection *connection, onc_stream *stream, const onc_request *request,
+                             onc_slice head, onc_exchange **exchange);
+/* At the end of its body. */
+void onc_request_note_arrival(onc_exchange *exchange, onc_reactor *reactor, onc_hand_off_history history);
+
+static inline bool onc_request_is_whole(const onc_exchange *exchange) { return exchange->arrival.serial > 0; }
+
+/* For a client that has left. False if the request has started. */
+bool onc_request_drop_if_waiting(onc_exchange *exchange, const onc_reactor *reactor);
+/* Accounts for a refusal, and returns the answer's body, which the caller destroys. `exchange` may be NULL.
+ */
+onc_buffer onc_request_refuse(onc_connection *connection, onc_exchange *exchange, onc_refusal refusal,
+                              bool is_head);
+
+/* Each releases the exchange, and its writer learns that nobody listens. `forget` is for one that is refused
+ * or goes on elsewhere. */
+void onc_request_close(onc_exchange *exchange);
+void onc_request_forget(onc_exchange *exchange);
+
+#endif
