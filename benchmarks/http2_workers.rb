@@ -18,7 +18,7 @@ HTTP2 = "http2 true; threads 5, 5"
 class Visitor < H2Client
   def visit(tally, &going_on)
     open = []
-    until (open.push(*Array.new(goaways.empty? && going_on.call ? 8 - open.size : 0) { start("/") })).empty?
+    until open.push(*Array.new(goaways.empty? && going_on.call ? 8 - open.size : 0) { start("/") }).empty?
       id = open.shift
       result = answer(id) { _1.ending || goaways.any? { |last, _| last < id } }
       tally[result.ending == :complete && result.status == 200 ? :answered : :lost] += 1
@@ -60,7 +60,8 @@ def idle_kibibytes(count)
 end
 
 def balance(flags)
-  Bench::Server.run("oncilla", rackup: Bench.app("compute"), config: HTTP2, workers: 2) do |server|
+  env = { "COMPUTE_STEPS" => "100000" }
+  Bench::Server.run("oncilla", rackup: Bench.app("compute"), config: HTTP2, workers: 2, env:) do |server|
     usual = Bench::H2load.rate(server, flags, connections: 16, streams: 1, http1: true)
     [1, 2, 16].to_h { [_1, Bench::H2load.rate(server, flags, connections: _1, streams: 16 / _1) / usual] }
   end

@@ -92,7 +92,7 @@ module SettingsPage
   # For the types whose placeholder does not say enough.
   VALUES = {
     Types::Address => "URL", Types::Callable => "Block", Types::KeyedHook => "Block",
-    Types::Thresholds => "Counts, or off",
+    Types::Thresholds => "Counts, or off", Types::CertificateFiles => "Two paths",
     Types::Replays => "Paths or URLs, or off", Types::HttpMethods => "Methods, or `any`",
     Types::RemoteAddress => "`socket`, `localhost`, `header:NAME` or an address",
     Types::RequestPaths => "Paths, or off", Types::Share => "Share, 0.0001% to 100%",

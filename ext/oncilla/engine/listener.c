@@ -77,7 +77,8 @@ static void on_ready(onc_watch *watch, unsigned events) {
   onc_listeners *all = listener->all;
   bool may_defer = all->balanced && !listener->options.exclusive;
   for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-    if (may_defer && onc_scoreboard_has_better(scores_of(all), all->reactor->context->slot)) {
+    if (may_defer && onc_scoreboard_has_better(scores_of(all), all->reactor->context->slot,
+                                               all->reactor->context->settings.http2)) {
       defer(all);
       return;
     }

@@ -52,7 +52,7 @@ static bool eases_worker(onc_reactor *reactor) {
   onc_context *context = reactor->context;
   bool overloaded = context->settings.hand_off && onc_slot_backlogged(context->slot) &&
                     context->slot->connections > 1 &&
-                    onc_scoreboard_has_better(context->shared.scores, context->slot);
+                    onc_scoreboard_has_better(context->shared.scores, context->slot, true);
   if (overloaded && reactor->overloaded_since == 0) reactor->overloaded_since = reactor->now;
   bool lasts = overloaded && reactor->now - reactor->overloaded_since >= LASTING_OVERLOAD;
   if (!overloaded || lasts) reactor->overloaded_since = 0;

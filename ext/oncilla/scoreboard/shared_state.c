@@ -148,15 +148,15 @@ bool onc_scoreboard_has_most_capacity(onc_scoreboard *scores, const onc_slot *ow
   return true;
 }
 
-bool onc_scoreboard_has_better(onc_scoreboard *scores, const onc_slot *own) {
+bool onc_scoreboard_has_better(onc_scoreboard *scores, const onc_slot *own, bool connections_stay) {
+  uint32_t margin = connections_stay ? 0 : NOTABLY_FEWER;
   onc_capacity ours = atomic_load(&own->capacity);
   uint32_t connections = atomic_load(&own->connections);
   ONC_EACH_SLOT(slot, scores) {
     if (!is_peer(slot, own)) continue;
     onc_capacity theirs = atomic_load(&slot->capacity);
     if (notably_fewer_streams(own, slot) && ours != ONC_CAPACITY_NONE) continue;
-    if (theirs != ours ? theirs > ours : atomic_load(&slot->connections) + NOTABLY_FEWER < connections)
-      return true;
+    if (theirs != ours ? theirs > ours : atomic_load(&slot->connections) + margin < connections) return true;
   }
   return onc_scoreboard_has_fewer_streams(scores, own);
 }

@@ -168,6 +168,7 @@ bool onc_scoreboard_has_most_capacity(onc_scoreboard *scores, const onc_slot *ow
 /* Whether a worker whose GVL is free has notably fewer streams than this one. */
 bool onc_scoreboard_has_fewer_streams(onc_scoreboard *scores, const onc_slot *own);
 /* Whether a new connection would be better off with another worker. */
-bool onc_scoreboard_has_better(onc_scoreboard *scores, const onc_slot *own);
+/* Where connections cannot move later, a single one more counts. */
+bool onc_scoreboard_has_better(onc_scoreboard *scores, const onc_slot *own, bool connections_stay);
 
 #endif

@@ -1,17 +1,19 @@
 # frozen_string_literal: true
 
 require_relative "errors"
-require_relative "native"
 
 module Oncilla
-  # The libraries that the C core found when it was built.
+  # The libraries that the C core found when it was built. Only asking loads the core.
   # @api private
   module Features
     def self.to_s
-      "TLS: #{Native::OPENSSL || "not built"}; HTTP/2: #{Native::NGHTTP2&.then { "nghttp2 #{_1}" } || "not built"}"
+      require_relative "native"
+      http2 = Native::NGHTTP2 ? "nghttp2 #{Native::NGHTTP2}" : "not built"
+      "TLS: #{Native::OPENSSL || "not built"}; HTTP/2: #{http2}"
     end
 
     def self.require_http2(source)
+      require_relative "native"
       return if Native::NGHTTP2
 
       raise ConfigError, "#{source}: this Oncilla was built without nghttp2, or with one too old to be safe. " \

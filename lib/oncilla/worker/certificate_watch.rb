@@ -1,14 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "../listen/tcp_listener"
-
 module Oncilla
   module Worker
     # Has a worker's listeners take up certificates that have been renewed on disk.
     # @api private
     class CertificateWatch
       def initialize(listeners, settings:, log:)
-        @contexts = listeners.grep(Listen::TcpListener).filter_map(&:tls_context).uniq.select(&:files?)
+        @contexts = listeners.select { _1.respond_to?(:tls_context) }.filter_map(&:tls_context).uniq.select(&:files?)
         @interval = settings.certificate_check_interval
         @log = log
       end

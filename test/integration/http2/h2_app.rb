@@ -8,6 +8,8 @@ class H2App < EdgeApp
     text(JSON.generate(env.select { |_, value| value.is_a?(String) }.merge("hijack" => env.key?("rack.hijack"))))
   end
 
+  def pid = text(Process.pid.to_s)
+
   def noted
     note "running"
     held

@@ -3,7 +3,7 @@
 require "test_helper"
 require_relative "h2_helpers"
 
-# GOAWAY, at a stop and a restart.
+# GOAWAY: at a stop, at a restart, and to ease a worker.
 class H2RestartTest < ServerTest
   include H2Helpers
 
@@ -27,6 +27,20 @@ class H2RestartTest < ServerTest
       assert_equal([:complete] * 2, [running, crossing].map { client.answer(_1).ending })
       assert_closed client
     end
+  end
+
+  def test_a_worker_that_stays_overloaded_sends_a_client_away
+    serve(workers: 2, threads: 2, http2_frame_limit: 100_000)
+    clients = Enumerator.produce { h2 }.each_with_object({}) do |client, by_worker|
+      same = (by_worker[client.get("/pid").body] ||= []) << client
+      break same if same.size == 3
+    end
+    clients.each { _1.start(route("/noted", gated: true)) }
+    gate.await(2)
+    client = clients.last
+    server.await("a GOAWAY") { client.reset(client.start("/")).sync.goaways.any? }
+
+    assert_equal [H2Client::LARGEST_ID, :none], client.goaways.first
   end
 
   def test_a_stream_that_is_cut_off_is_reset_though_its_client_ignores_the_ping
