@@ -54,7 +54,7 @@ static void on_head(onc_h1_session *h1, onc_slice head, bool body_follows) {
   onc_connection *connection = connection_of(h1);
   const onc_request *request = &h1->parser.head.request;
   onc_refusal refusal = onc_request_open(connection, &h1->stream, request, head, &h1->exchange);
-  connection->input.head_len = head.len;
+  if (h1->exchange) connection->input.head_len = head.len;
   h1->state = ONC_H1_BODY;
   if (refusal) {
     refuse(h1, refusal);

@@ -26,7 +26,7 @@ module Oncilla
     puma_thresholds = Types::Thresholds.new(bare: [1000].freeze)
     cache_size = Types::Words.new(size, %w[true on yes 1].to_h { |word| [word, 64 << 20] }, named: "on")
     port = Types::Count.new(min: 1, max: 65_535)
-    https_port = Types::Words.new(port, %w[true on yes].to_h { |word| [word, 443] }, named: "on")
+    https_port = Types::Words.new(port, %w[true on yes 1].to_h { |word| [word, 443] }, named: "on")
     activation = Types::Words.new(switch, { "only" => :only }, named: "`only`", placeholder: "[only]")
     force_after = Types::Words.new(grace, { "forever" => :forever, "-1" => :forever, "immediately" => 0 },
                                    named: "`immediately` or `forever`")
