@@ -5,9 +5,9 @@
 #include "connection/connection.h"
 #include "connection/hand_off_header.h"
 
-/* At the end of its head. `exchange` may be set even if it is refused. */
+/* At the end of its head. `opened` may be set even if it is refused. */
 onc_refusal onc_request_open(onc_connection *connection, onc_stream *stream, const onc_request *request,
-                             onc_slice head, onc_exchange **exchange);
+                             onc_slice head, onc_exchange **opened);
 /* At the end of its body. */
 void onc_request_note_arrival(onc_exchange *exchange, onc_reactor *reactor, onc_hand_off_history history);
 

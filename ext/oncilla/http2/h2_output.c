@@ -82,7 +82,7 @@ static void collect(onc_h2_stream *stream, onc_posted *posted) {
 
 /* While the window is shut, output stays in the queue, where small pieces grow together. */
 static void refill(onc_h2_stream *stream) {
-  if (!onc_output_empty(&stream->body) || stream->ending != ONC_END_OPEN) return;
+  if (!stream->exchange || !onc_output_empty(&stream->body) || stream->ending != ONC_END_OPEN) return;
   onc_posted posted;
   collect(stream, &posted);
   onc_posted_destroy(&posted);

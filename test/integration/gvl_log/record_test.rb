@@ -14,12 +14,13 @@ class GvlRecordTest < ServerTest
   FIELDS = %w[oncilla time worker method route status duration_ms queue_ms app_ms cpu_ms gc_ms threads admission
               workers saturation expected_ms held_back_ms].freeze
   GVL_FIELDS = %w[run_ms idle_ms stall_ms ceiling_ms].freeze
+  GC_FIELDS = %w[yjit heap_slots].freeze # Only if a collection happens to run.
 
   def test_a_record_has_the_fields_that_this_ruby_can_measure
     get("/nap?ms=30")
     record = await_record("/nap")
 
-    assert_equal (FIELDS + (GVL_EVENTS ? GVL_FIELDS : [])).sort, record.keys.sort
+    assert_equal (FIELDS + (GVL_EVENTS ? GVL_FIELDS : [])).sort, (record.keys - GC_FIELDS).sort
     assert_equal [1, 0, "GET", 200, THREADS, GVL_EVENTS],
                  record.values_at("oncilla", "worker", "method", "status", "threads", "admission")
     assert_in_delta Time.now, Time.iso8601(record["time"]), 60
