@@ -36,7 +36,7 @@
   X(HEADS_FULL, 503, "large request heads have used up head_memory_limit")               \
   X(MANY_HEADS, 503, "the connection's heads are larger than http2_head_limit")          \
   X(SLOW_APP, 504, "the response did not start within request_timeout")                  \
-  X(UNKNOWN_VERSION, 505, "this version of HTTP is not spoken here")
+  X(UNKNOWN_VERSION, 505, "this connection speaks only HTTP/1.0 and HTTP/1.1")
 
 #define ONC_REFUSAL_NAME(name, status, cause) ONC_##name,
 typedef enum { ONC_ACCEPTED, ONC_REFUSALS(ONC_REFUSAL_NAME) } onc_refusal;

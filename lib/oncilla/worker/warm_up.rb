@@ -10,6 +10,8 @@ module Oncilla
     class WarmUp
       # No round starts without so many times the slowest request of the last one left, so that none is cut off.
       MARGIN = 4
+      # A path that has answered before, and now gets less time than this, is not to blame.
+      FAIR_WAIT = 1
 
       def initialize(settings, log:)
         @settings = settings
@@ -43,11 +45,12 @@ module Oncilla
         end
       end
 
-      # Returns its seconds. One that hangs leaves half of the time to the others.
+      # Returns its seconds, or infinity to end the rounds. One that hangs leaves half of the time to the others.
       def ask(client, request, first:)
         started = Clock.now
         status = client.get(request.target, request.headers, timeout: time_left / 2)
         seconds = Clock.now - started
+        return Float::INFINITY if !status && !first && seconds < FAIR_WAIT
         return drop(request, "had no whole answer after #{Format.duration(seconds)} (warm_up_budget)") unless status
         return drop(request, status.zero? ? "broke off" : "gave #{status}") unless status.between?(200, 399)
 

@@ -27,7 +27,8 @@ class PrometheusTest < ServerTest
 
   def test_the_manual_lists_each_metric_and_the_alerts_use_no_other
     served = check("/metrics").body.scan(/^# TYPE (\w+)/).flatten
-    documented = File.read(File.join(PROJECT_ROOT, "docs/monitoring.md")).scan(/^\| `(oncilla_\w+)/).flatten
+    documented = File.read(File.join(PROJECT_ROOT,
+                                     "docs/monitoring.md")).scan(/^\| `(oncilla_\w+)` \| (?!With TLS)/).flatten
     alerted = File.read(File.join(EXAMPLE, "alerts.yml")).scan(/oncilla_\w+/).map { _1.delete_suffix("_bucket") }
 
     assert_equal served.sort, (GVL_EVENTS ? documented : documented.grep_v(/gvl/)).sort

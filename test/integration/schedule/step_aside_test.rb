@@ -34,8 +34,8 @@ class StepAsideTest < ServerTest
   def test_requests_that_overrun_end_one_after_another
     needs_step_aside
     serve(**NO_TURNS, long_request_after: "100ms")
-    start("/compute", "oldest", ms: 300)
-    enqueue("/compute", "middle", ms: 250)
+    start("/compute", "oldest", ms: 170)
+    enqueue("/compute", "middle", ms: 160)
     enqueue("/compute", "youngest", ms: 150)
 
     assert_order "oldest ends", "middle ends", "youngest ends"
