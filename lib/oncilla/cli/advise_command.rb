@@ -43,7 +43,10 @@ module Oncilla
 
         text = words.map(&:b).join(" ") # The shell splits 45 % in two.
         percentage = Report::Advice::Percentage.new.meant?(text) && !File.exist?(text)
-        advice = percentage ? for_percentage(text) : for_log(words)
+        show(percentage ? for_percentage(text) : for_log(words))
+      end
+
+      def show(advice)
         plan = advice.evidence&.warmth&.plan if @options[:plan]
         @out.write(plan || (@options[:json] ? json(advice.to_h) : advice.to_s))
       end

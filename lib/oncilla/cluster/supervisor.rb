@@ -43,9 +43,7 @@ module Oncilla
 
       # Takes on workers that the master had before its `exec`.
       def adopt(handles)
-        handles.each do |handle|
-          @workers << WorkerState.new(handle, now).tap { |worker| worker.enter(handle.phase, now) }
-        end
+        @workers.concat(handles.map { |each| WorkerState.new(each, now).tap { _1.enter(each.phase, now) } })
         @state = :running if @workers.any?(&:serving?)
       end
 
@@ -231,8 +229,7 @@ module Oncilla
       def replace_outdated
         return if stopping? || @workers.any?(&:booting?) || templates.warming_up?
 
-        index = @indexes.find { |each| active_at(each).any?(&:outdated?) && @backoff.over?(each, now) }
-        start(index) if index
+        @indexes.find { |each| active_at(each).any?(&:outdated?) && @backoff.over?(each, now) }&.then { start(_1) }
       end
 
       def replace_unhealthy

@@ -55,7 +55,7 @@ module Oncilla
 
       # Call it only while every worker serves. Returns the one to retire for a template, if any.
       def choose(workers)
-        return if @promoted || @all.any?(&:preparing?) || !(@requested || @thresholds.any?)
+        return unless seeking?
 
         @candidate = nil # Its successor has failed to boot.
         busiest = workers.select { |worker| suits?(worker.handle) }.max_by { |worker| worker.handle.requests }
@@ -100,6 +100,8 @@ module Oncilla
 
       # A worker of the former program has no channel.
       def suits?(handle) = !handle.channel.nil? && handle.overdue.zero?
+
+      def seeking? = !@promoted && @all.none?(&:preparing?) && (@requested || @thresholds.any?)
 
       def due?(handle) = @requested || handle.requests >= @thresholds.fetch(0)
 

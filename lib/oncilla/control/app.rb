@@ -37,8 +37,14 @@ module Oncilla
         when *EVENTS.keys then post(EVENTS.fetch(action))
         when "reload-worker-directory" then @settings.cluster? ? post(:enter_directory) : unavailable(action)
         when "refork" then @settings.refork_thresholds ? post(:refork) : unavailable(action)
-        when "restart-status" then json(200, @shared_state.restart_json)
         when "gc" then collect_garbage
+        else read_out(action)
+        end
+      end
+
+      def read_out(action)
+        case action
+        when "restart-status" then json(200, @shared_state.restart_json)
         when "stats" then json(200, generate(@stats.to_h))
         when "gc-stats" then json(200, generate(GC.stat))
         when "thread-backtraces" then json(200, generate(backtraces))

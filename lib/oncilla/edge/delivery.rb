@@ -91,13 +91,14 @@ module Oncilla
 
       # An app compares validators with its own, and compression has changed those.
       def select_part(response, exchange, ranged)
-        if ranged && response.body.is_a?(Response::FilePart) && response["accept-ranges"] == "bytes"
-          whole = response.body
-        end
+        whole = ranged && response.body.is_a?(Response::FilePart) && response["accept-ranges"] == "bytes"
         return unless response.status == 200 && (whole || response.scope == :chosen)
         return unless %w[GET HEAD].include?(exchange.request_line.fetch(0))
 
-        size = whole&.bytesize || 0
+        apply_conditions(response, exchange, whole ? response.body.bytesize : 0)
+      end
+
+      def apply_conditions(response, exchange, size)
         status, offset, length = exchange.select_part(response["etag"], response["last-modified"], size)
         return if status == 200
 

@@ -96,16 +96,17 @@ class EdgeClientsTest < ServerTest
 
   def test_queue_time_can_start_at_a_trusted_proxy
     serve(request_start_header: true, trusted_proxies: "127.0.0.2", queue_timeout: 100)
-    stamp = ->(ago, form) { { headers: { "X-Request-Start" => form.call(Time.now.to_f - ago) } } }
     milliseconds = ->(time) { (time * 1000).to_i }
 
     [milliseconds, ->(time) { format("t=%.3f", time) }, ->(time) { "t=#{(time * 1e6).to_i}" }].each do |form|
-      assert_includes 29..60, from("127.0.0.2").get("/seen", **stamp.call(30, form)).json["oncilla.queue_time"]
+      assert_includes 29..60, from("127.0.0.2").get("/seen", **stamp(30, form)).json["oncilla.queue_time"]
     end
-    assert_equal([503, 200], %w[127.0.0.2 127.0.0.3].map { from(_1).get("/", **stamp.call(200, milliseconds)).status })
+    assert_equal([503, 200], %w[127.0.0.2 127.0.0.3].map { from(_1).get("/", **stamp(200, milliseconds)).status })
   end
 
   private
+
+  def stamp(ago, form) = { headers: { "X-Request-Start" => form.call(Time.now.to_f - ago) } }
 
   def from(address) = connect(source: address)
 

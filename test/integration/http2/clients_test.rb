@@ -25,17 +25,7 @@ class H2ClientsTest < ServerTest
 
   def test_haproxy_speaks_it_to_a_server_that_restarts
     serve(workers: 2)
-    haproxy = spawn_server(command: %w[haproxy -db -n 100 -f haproxy.cfg], files: { "haproxy.cfg" => <<~TEXT },
-      listen app
-        mode http
-        bind unix@front
-        timeout connect 30s
-        timeout client 60s
-        timeout server 60s
-        server app 127.0.0.1:#{server.port} ssl verify none alpn h2
-    TEXT
-                           env: { "PATH" => "#{ENV.fetch("PATH")}:/usr/sbin" })
-    haproxy.await("its socket") { File.exist?(haproxy.path("front")) }
+    haproxy = start_haproxy
     held, other = Array.new(2) { connect(haproxy, "unix://#{haproxy.path("front")}") }
     held.send_request("GET", route("/pieces", gated: true))
     gate.await
@@ -59,4 +49,19 @@ class H2ClientsTest < ServerTest
   private
 
   def launch_options = { binds: [BIND], files: FILES }
+
+  def start_haproxy
+    haproxy = spawn_server(command: %w[haproxy -db -n 100 -f haproxy.cfg], files: { "haproxy.cfg" => <<~TEXT },
+      listen app
+        mode http
+        bind unix@front
+        timeout connect 30s
+        timeout client 60s
+        timeout server 60s
+        server app 127.0.0.1:#{server.port} ssl verify none alpn h2
+    TEXT
+                           env: { "PATH" => "#{ENV.fetch("PATH")}:/usr/sbin" })
+    haproxy.await("its socket") { File.exist?(haproxy.path("front")) }
+    haproxy
+  end
 end

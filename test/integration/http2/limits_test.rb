@@ -18,13 +18,12 @@ class H2LimitsTest < ServerTest
     client = h2
     ids = Array.new(6) { client.start(route("/noted", gated: true)) }
     gate.await(2)
-    ids.first(3).each { client.reset(_1) }
-    client.sync
+    ids.first(3).each { client.reset(_1).sync }
 
     assert_equal ["hello", 2], [h2.get("/").body, notes.size]
     5.times { gate.open }
 
-    assert_equal([200] * 3, ids.last(3).map { client.answer(_1).status })
+    assert_equal([200, 200, 200], ids.last(3).map { client.answer(_1).status })
     assert_equal 5, notes.size
   end
 

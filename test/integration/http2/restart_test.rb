@@ -31,10 +31,7 @@ class H2RestartTest < ServerTest
 
   def test_a_worker_that_stays_overloaded_sends_a_client_away
     serve(workers: 2, threads: 2, http2_frame_limit: 100_000)
-    clients = Enumerator.produce { h2 }.each_with_object({}) do |client, by_worker|
-      same = (by_worker[client.get("/pid").body] ||= []) << client
-      break same if same.size == 3
-    end
+    clients = clients_of_one_worker(3)
     clients.each { _1.start(route("/noted", gated: true)) }
     gate.await(2)
     client = clients.last
@@ -52,5 +49,14 @@ class H2RestartTest < ServerTest
 
     assert_equal :cancel, client.answer(id).ending
     server.await_log(%r{Cut off GET /events})
+  end
+
+  private
+
+  def clients_of_one_worker(count)
+    Enumerator.produce { h2 }.each_with_object({}) do |client, by_worker|
+      same = (by_worker[client.get("/pid").body] ||= []) << client
+      break same if same.size == count
+    end
   end
 end

@@ -25,11 +25,7 @@ class TlsCertificatesTest < ServerTest
     serve(workers: 2, certificate_check_interval: 0.05, metrics: ServerProcess::LOOPBACK)
     client = secure.tap { _1.get("/pid") }
     expires = Time.at(Time.now.to_i + 999_999)
-    renewed = Pki.files("two", expires:)
-    expecting(/former certificates stay: .*key does not belong/) { server.write("cert.pem", renewed["cert.pem"]) }
-
-    assert_equal "one", secure.server_name
-    server.write("key.pem", renewed["key.pem"])
+    renew_one_file_at_a_time(Pki.files("two", expires:))
 
     assert_metrics "certificate_expiry_timestamp_seconds" => expires.to_f
     assert_equal [["two"], 200], [Array.new(8) { secure.server_name }.uniq, client.get("/pid").status]
@@ -54,5 +50,14 @@ class TlsCertificatesTest < ServerTest
 
     assert_equal([[301, "https://a.test:8443//a/b?c=1"], [308, "https://localhost:8443/"], *[[200, nil]] * 3],
                  answers.map { [_1.status, _1["location"]] })
+  end
+
+  private
+
+  def renew_one_file_at_a_time(files)
+    expecting(/former certificates stay: .*key does not belong/) { server.write("cert.pem", files["cert.pem"]) }
+
+    assert_equal "one", secure.server_name
+    server.write("key.pem", files["key.pem"])
   end
 end
