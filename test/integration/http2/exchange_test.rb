@@ -59,12 +59,15 @@ class H2ExchangeTest < ServerTest
     assert_equal "hello", client.get("/").body
   end
 
+  # Newer versions of nghttp2 end the connection, and older ones the stream.
   def test_no_field_can_start_another_line
-    client = h2
-    answers = [["/ HTTP/1.1\r\nx: y", {}], ["/", { "a" => "b\r\nx: y" }], ["/", { "x: y\r\na" => "b" }],
-               ["/", { "transfer-encoding" => "chunked" }]].map { |path, fields| client.get(path, fields:) }
+    [["/ HTTP/1.1\r\nx: y", {}], ["/", { "a" => "b\r\nx: y" }], ["/", { "x: y\r\na" => "b" }],
+     ["/", { "transfer-encoding" => "chunked" }]].each do |path, fields|
+      client = h2
+      answer = client.answer(client.start(path, fields:)) { _1.ending || client.goaways.any? }
 
-    assert_equal [[nil, "", :protocol]], answers.map { outcome(_1) }.uniq
+      assert_equal [nil, :protocol], [answer.status, answer.ending || client.goaways.last.last]
+    end
   end
 
   def test_a_body_waits_for_its_window_and_holds_up_no_other

@@ -77,12 +77,12 @@ class H2LimitsTest < ServerTest
     resets: lambda do |id|
       H2Client.frame(:headers, id, H2Client.block(H2Client.fields("/")), 4) + H2Client.frame(:reset, id, "\0\0\0\x08")
     end,
-    provoked_resets: ->(id) { H2Client.frame(:headers, id, H2Client.block([*H2Client.fields("/"), %w[te x]]), 5) }
+    refused_streams: ->(id) { H2Client.frame(:headers, id, H2Client.block(H2Client.fields("/")), 5) }
   }.freeze
 
   FLOODS.each do |name, frames|
     define_method(:"test_a_flood_of_#{name}_ends_the_connection") do
-      serve(http2_frame_limit: 50)
+      serve(http2_frame_limit: 50, http2_stream_limit: 2)
       client = h2.tap { _1.start("/", verb: "POST", open: true) }
 
       assert_equal :calm, client.write(Array.new(90) { frames.call(client.next_id) }.join).await_goaway.last
