@@ -117,6 +117,15 @@ static int on_header(nghttp2_session *framer, const nghttp2_frame *frame, const 
   return 0;
 }
 
+/* RFC 9113 8.2.1. Some versions of nghttp2 would drop the field, and go on with the request. */
+static int on_invalid_header(nghttp2_session *framer, const nghttp2_frame *frame, const uint8_t *name,
+                             size_t name_len, const uint8_t *value, size_t value_len, uint8_t flags,
+                             void *argument) {
+  (void)framer, (void)frame, (void)name, (void)name_len, (void)value, (void)value_len, (void)flags,
+      (void)argument;
+  return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+}
+
 static int on_data(nghttp2_session *framer, uint8_t flags, int32_t id, const uint8_t *data, size_t len,
                    void *argument) {
   (void)flags, (void)argument;
@@ -286,6 +295,7 @@ static bool create_framer(onc_h2_session *h2, const onc_settings *settings) {
     nghttp2_session_callbacks_set_on_begin_frame_callback(calls, on_begin_frame);
     nghttp2_session_callbacks_set_on_begin_headers_callback(calls, on_begin_headers);
     nghttp2_session_callbacks_set_on_header_callback(calls, on_header);
+    nghttp2_session_callbacks_set_on_invalid_header_callback(calls, on_invalid_header);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(calls, on_data);
     nghttp2_session_callbacks_set_on_frame_recv_callback(calls, on_frame);
     nghttp2_session_callbacks_set_on_frame_send_callback(calls, on_frame_sent);
