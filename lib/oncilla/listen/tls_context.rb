@@ -100,8 +100,9 @@ module Oncilla
                          "If it is DER, convert it with `openssl #{CONVERSIONS[name]} -inform der`"
       end
 
+      # Ruby allocates all that it is asked to read, and this runs at each look for a renewal.
       def read(name, path)
-        File.binread(path, LARGEST_FILE).to_s
+        File.binread(path, [File.size?(path), LARGEST_FILE].compact.min).to_s
       rescue SystemCallError => e
         raise BootError, "cannot read the #{name} file: #{SystemError.reason(e)}. Check its path and permissions"
       end
