@@ -1,19 +1,30 @@
 # frozen_string_literal: true
 
+require "io/wait"
+
 require_relative "deadline"
 
 # Collects a process's standard output and error as they are written, and lets tests wait for what they expect.
 class ServerLog
-  def initialize(stdout:, stderr:)
+  PIPE_SIZE = 64 * 1024
+
+  def initialize(**pipes)
     @lock = Mutex.new
     @changed = ConditionVariable.new
     @texts = { stdout: +"", stderr: +"", both: +"" }
-    @open_streams = 2
-    @readers = { stdout:, stderr: }.map { |name, io| Thread.new { collect(name, io) } }
+    @unfinished = Hash.new { |lines, name| lines[name] = "".b }
+    @pipes = pipes.dup
+    @readers = pipes.map { |name, io| Thread.new { follow(name, io) } }
   end
 
-  # The stream is :stdout, :stderr or :both.
-  def text(stream = :both) = @lock.synchronize { @texts.fetch(stream).dup }
+  # Every line written so far, so that a test need not wait for one that came before a response. The stream is
+  # :stdout, :stderr or :both.
+  def text(stream = :both)
+    @lock.synchronize do
+      @pipes.dup.each_key { collect(_1) }
+      @texts.fetch(stream).dup
+    end
+  end
 
   # Yields the text whenever it grows. Returns the block's first truthy value, or nil once there can be none.
   def await(deadline)
@@ -21,7 +32,7 @@ class ServerLog
       loop do
         result = yield @texts.fetch(:both)
         return result if result
-        return if @open_streams.zero? || deadline.passed?
+        return if @pipes.empty? || deadline.passed?
 
         @changed.wait(@lock, deadline.remaining)
       end
@@ -33,19 +44,21 @@ class ServerLog
 
   private
 
-  def collect(name, io)
-    io.each_line do |line|
-      update { @texts.values_at(name, :both).each { |text| text << line.force_encoding(Encoding::UTF_8).scrub } }
-    end
+  def follow(name, io)
+    @lock.synchronize { collect(name) } while @pipes.key?(name) && io.wait_readable
   ensure
     io.close
-    update { @open_streams -= 1 }
   end
 
-  def update
-    @lock.synchronize do
-      yield
-      @changed.broadcast
-    end
+  def collect(name)
+    bytes = @pipes[name]&.read_nonblock(PIPE_SIZE, exception: false)
+    return if bytes == :wait_readable
+
+    @pipes.delete(name) unless bytes
+    unfinished = @unfinished[name] << bytes.to_s
+    whole = bytes ? (unfinished.rindex("\n") || -1) + 1 : unfinished.size
+    lines = unfinished.slice!(0, whole).force_encoding(Encoding::UTF_8).scrub
+    @texts.values_at(name, :both).each { _1 << lines }
+    @changed.broadcast
   end
 end

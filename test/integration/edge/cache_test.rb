@@ -141,12 +141,13 @@ class ResponseCacheTest < ServerTest
 
   def test_nobody_waits_for_a_request_whose_client_has_left_or_for_longer_than_the_limit
     serve(response_cache_wait: 60, metrics: ServerProcess::LOOPBACK)
-    leader, *rest = crowd(target("/unique", PUBLIC, gated: true))
+    url = target("/unique", PUBLIC, gated: true)
+    leader, *rest = crowd(url)
     leader.reset
     gate.await(2)
     2.times { gate.open }
 
-    assert_equal 1, rest.map { _1.read_response.body }.uniq.size
+    assert_equal [[200], 2], [rest.map { _1.read_response.status }.uniq, calls(url)]
     serve(response_cache_wait: 0.1)
     2.times { connect.send_request("GET", target("/unique", PUBLIC, gated: true)) }
     gate.await(2)
