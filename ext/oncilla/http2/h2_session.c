@@ -32,9 +32,11 @@ static onc_h2_stream *find(nghttp2_session *framer, int32_t id) {
 static void retire(onc_session *session) {
   onc_h2_session *h2 = h2_of(session);
   if (h2->phase != ONC_H2_SERVING) return;
+  onc_alarm_set(&h2->farewell, onc_h2_reactor(h2), ONC_WAIT_LAST_REQUEST);
+  /* HAProxy fails the request that it opened a connection for, if a GOAWAY comes first. */
+  if (h2->requests == 0) return;
   h2->phase = ONC_H2_WARNED;
   nghttp2_submit_shutdown_notice(h2->framer);
-  onc_alarm_set(&h2->farewell, onc_h2_reactor(h2), ONC_WAIT_LAST_REQUEST);
   onc_session_flush_soon(session);
 }
 
@@ -64,7 +66,7 @@ static void count_request(onc_h2_session *h2) {
   const onc_settings *settings = onc_h2_settings(h2);
   onc_timer_stop(&h2->idle.timer);
   if (++h2->requests >= settings->max_keep_alive || !settings->enable_keep_alives ||
-      reactor->now >= h2->session.connection->retires ||
+      reactor->phase != ONC_SERVING || reactor->now >= h2->session.connection->retires ||
       (h2->phase == ONC_H2_SERVING && eases_worker(reactor)))
     retire(&h2->session);
 }

@@ -29,6 +29,25 @@ class H2RestartTest < ServerTest
     end
   end
 
+  def test_a_new_connection_hears_of_a_stop_only_after_its_first_request
+    serve(idle_shutdown_grace: 60)
+    fresh, used = Array.new(2) { h2.sync }
+    used.get("/")
+    server.signal("TERM")
+    used.await_goaway
+
+    assert_empty fresh.sync.goaways
+    assert_equal ["hello", [H2Client::LARGEST_ID, :none]], [fresh.get("/").body, fresh.sync.goaways.first]
+  end
+
+  def test_a_connection_that_never_asks_does_not_hold_up_a_restart
+    serve(workers: 2, idle_shutdown_grace: 0.2, first_data_timeout: 600)
+    client = h2.sync
+    server.signal("USR1")
+
+    assert_equal [0, :none], client.await_goaway
+  end
+
   def test_a_worker_that_stays_overloaded_sends_a_client_away
     serve(workers: 2, threads: 2, http2_frame_limit: 100_000)
     clients = clients_of_one_worker(3)
