@@ -50,10 +50,13 @@ class SpoolTest < ServerTest
   end
 
   def test_an_upload_past_both_limits_gets_503_and_frees_its_room
-    serve spool_disk_limit: 2 * MIB, spool_memory_limit: MIB
+    serve spool_disk_limit: 2 * MIB, spool_memory_limit: MIB, threads: 1
 
     assert_no_room
-    3.times { assert_upload_fits 3 * MIB / 2 }
+    3.times do
+      assert_upload_fits 3 * MIB / 2
+      assert_serving # The app keeps an upload for a moment after its answer.
+    end
   end
 
   def test_output_past_both_limits_waits_for_the_client
