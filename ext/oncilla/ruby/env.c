@@ -5,6 +5,10 @@
 #include "ruby/binding.h"
 
 #include <ruby/encoding.h>
+#include <ruby/version.h>
+
+/* Room for the template's keys and a browser's fields. */
+#define USUAL_ENV_SIZE 48
 
 #define USUAL_KEYS(X)                            \
   X(REQUEST_METHOD, "REQUEST_METHOD")            \
@@ -40,6 +44,11 @@
 enum { KEYS(KEY_NAME) KEY_COUNT };
 static VALUE keys[KEY_COUNT];
 
+/* Interning a key costs more than the rest of its field, and clients send the same few names. */
+#define KNOWN_FIELDS 256
+#define LONGEST_KNOWN_FIELD 64
+static VALUE known_fields[KNOWN_FIELDS];
+
 static VALUE intern(onc_slice text) {
   return rb_enc_interned_str(text.bytes, (long)text.len, rb_utf8_encoding());
 }
@@ -49,10 +58,15 @@ void onc_rb_prepare_env(void) {
   rb_global_variable(&keys[name]); \
   keys[name] = intern(ONC_LITERAL(text));
   KEYS(KEY_INIT)
+  for (size_t i = 0; i < KNOWN_FIELDS; i++) rb_global_variable(&known_fields[i]);
 }
 
 VALUE onc_rb_env_template(VALUE shared) {
+#if RUBY_API_VERSION_CODE >= 30200
+  VALUE template = rb_hash_update_by(rb_hash_new_capa(USUAL_ENV_SIZE), shared, NULL);
+#else
   VALUE template = rb_hash_dup(shared);
+#endif
 #define KEY_SLOT(name, text) rb_hash_aset(template, keys[name], INT2FIX(name));
   USUAL_KEYS(KEY_SLOT)
   return rb_obj_freeze(template);
@@ -67,22 +81,33 @@ static VALUE field_key(onc_slice name) {
   size_t prefix = strlen("HTTP_");
   char *text = ALLOCV(storage, prefix + name.len);
   memcpy(text, "HTTP_", prefix); // NOLINT(bugprone-not-null-terminated-result)
-  for (size_t i = 0; i < name.len; i++)
+  size_t hash = 0;
+  for (size_t i = 0; i < name.len; i++) {
     text[prefix + i] = (char)(name.bytes[i] == '-' ? '_' : rb_toupper(name.bytes[i]));
-  VALUE key = intern((onc_slice){text, prefix + name.len});
+    hash = hash * 33 + (size_t)text[prefix + i];
+  }
+  onc_slice spelling = {text, prefix + name.len};
+  VALUE *known = &known_fields[hash % KNOWN_FIELDS], key = *known;
+  if (!key || !onc_slice_equals(onc_rb_slice(key), spelling)) key = intern(spelling);
+  if (name.len <= LONGEST_KNOWN_FIELD) *known = key;
   ALLOCV_END(storage);
   return key;
 }
 
+static int keep_first(st_data_t *key, st_data_t *value, st_data_t other, int existing) {
+  (void)key;
+  if (!existing || !RB_TYPE_P(*value, T_STRING)) *value = *(VALUE *)other;
+  *(VALUE *)other = *value;
+  return ST_CONTINUE;
+}
+
+/* With one look at the table. As in onc_rb_build_env, no write barrier is owed. */
 static void add_field(VALUE fields, onc_slice name, onc_slice value) {
-  VALUE key = field_key(name);
-  VALUE earlier = rb_hash_lookup(fields, key);
-  if (!RB_TYPE_P(earlier, T_STRING)) {
-    rb_hash_aset(fields, key, onc_rb_binary(value));
-    return;
-  }
-  rb_str_cat_cstr(earlier, ONC_SPELLS(name, "cookie") ? "; " : ", "); /* RFC 9113 8.2.3, RFC 9110 5.3 */
-  rb_str_cat(earlier, value.bytes, (long)value.len);
+  VALUE key = field_key(name), own = onc_rb_binary(value), first = own;
+  st_update(RHASH_TBL(fields), key, keep_first, (st_data_t)&first);
+  if (first == own) return;
+  rb_str_cat_cstr(first, ONC_SPELLS(name, "cookie") ? "; " : ", "); /* RFC 9113 8.2.3, RFC 9110 5.3 */
+  rb_str_cat(first, value.bytes, (long)value.len);
 }
 
 static int add_unless_present(VALUE key, VALUE value, VALUE env) {
