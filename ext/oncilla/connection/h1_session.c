@@ -8,9 +8,6 @@
 #include "exchange/accounting.h"
 #include "exchange/handler.h"
 
-/* Smaller pieces of a body are joined, or each tiny chunk of a spooled one would cost a system call. */
-#define SMALL_PIECE 4096
-
 static onc_connection *connection_of(const onc_h1_session *h1) { return h1->session.connection; }
 
 static onc_reactor *reactor_of(const onc_h1_session *h1) { return connection_of(h1)->reactor; }
@@ -65,27 +62,16 @@ static void on_head(onc_h1_session *h1, onc_slice head, bool body_follows) {
     onc_h1_output_continue(connection);
 }
 
-/* Stores and empties `joined`, and then stores `data`. False once it has refused the request. */
-static bool store_body(onc_h1_session *h1, onc_buffer *joined, onc_slice data) {
-  onc_upload *body = &h1->exchange->body;
-  onc_spool *spool = &h1->exchange->context->uploads;
-  bool stored = !joined->failed && onc_upload_append(body, spool, onc_buffer_slice(joined)) &&
-                onc_upload_append(body, spool, data);
-  joined->len = 0;
-  if (!stored) refuse(h1, ONC_NO_ROOM);
-  return stored;
-}
-
-static void on_body(onc_h1_session *h1, onc_buffer *joined, onc_slice data) {
-  if (h1->exchange->body.file && data.len < SMALL_PIECE)
-    onc_buffer_append(joined, data);
-  else
-    store_body(h1, joined, data);
+/* False once it has refused the request. */
+static bool on_body(onc_h1_session *h1, onc_buffer *joined, onc_slice data) {
+  if (onc_request_add_to_body(h1->exchange, joined, data)) return true;
+  refuse(h1, ONC_NO_ROOM);
+  return false;
 }
 
 /* Before a request waits, for more bytes or for a thread. False once it has refused the request. */
 static bool keep(onc_h1_session *h1, onc_buffer *joined, onc_slice unconsumed) {
-  if ((joined->len > 0 || joined->failed) && !store_body(h1, joined, (onc_slice){0})) return false;
+  if (joined->len > 0 && !on_body(h1, joined, (onc_slice){0})) return false;
   if (onc_input_may_keep(&connection_of(h1)->input, unconsumed.len)) return true;
   refuse(h1, ONC_HEADS_FULL);
   return false;
@@ -201,9 +187,7 @@ static void break_silence(onc_h1_session *h1, onc_wait wait) {
 static void time_out(onc_session *session, onc_wait wait) {
   onc_h1_session *h1 = onc_h1_of(session);
   if (wait == ONC_WAIT_HEAD || wait == ONC_WAIT_BODY)
-    refuse(h1, wait == ONC_WAIT_HEAD               ? ONC_SLOW_HEAD
-               : session->connection->progress > 0 ? ONC_TRICKLING_BODY
-                                                   : ONC_SLOW_BODY);
+    refuse(h1, wait == ONC_WAIT_HEAD ? ONC_SLOW_HEAD : onc_request_slowness(session->connection->progress));
   else if (wait == ONC_WAIT_HEARTBEAT || wait == ONC_WAIT_PROBE)
     break_silence(h1, wait);
   else if (wait != ONC_WAIT_START)
@@ -294,12 +278,7 @@ static void truncate_response(onc_h1_session *h1) {
 
 static void cut_off(onc_session *session, onc_time before, bool streams, onc_buffer *titles) {
   onc_h1_session *h1 = onc_h1_of(session);
-  if (!h1->exchange) return;
-  bool old = onc_request_is_whole(h1->exchange) ? h1->exchange->job.arrived < before : before == ONC_NEVER;
-  if (!old && !(streams && streaming(h1))) return;
-  char title[ONC_TITLE_SIZE];
-  onc_buffer_printf(titles, "%s\n", onc_exchange_title(h1->exchange, title));
-  truncate_response(h1);
+  if (onc_request_is_cut_off(h1->exchange, before, streams, titles)) truncate_response(h1);
 }
 
 /* What the connection and the exchange call. */

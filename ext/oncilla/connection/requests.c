@@ -5,6 +5,8 @@
 #include "exchange/handler.h"
 #include "http/status.h"
 
+#define SMALL_PIECE 4096
+
 onc_refusal onc_request_open(onc_connection *connection, onc_stream *stream, const onc_request *request,
                              onc_slice head, onc_exchange **opened) {
   onc_exchange *exchange = *opened = onc_exchange_create(connection->reactor->context, request, head);
@@ -29,6 +31,28 @@ void onc_request_note_arrival(onc_exchange *exchange, onc_reactor *reactor, onc_
   arrival->hops = history.hops;
   arrival->queued_here = reactor->now;
   arrival->serial = ++reactor->requests;
+}
+
+bool onc_request_add_to_body(onc_exchange *exchange, onc_buffer *joined, onc_slice piece) {
+  onc_upload *body = &exchange->body;
+  if (body->file && piece.len > 0 && joined->len + piece.len < SMALL_PIECE) {
+    onc_buffer_append(joined, piece);
+    return !joined->failed;
+  }
+  onc_spool *spool = &exchange->context->uploads;
+  bool stored =
+      onc_upload_append(body, spool, onc_buffer_slice(joined)) && onc_upload_append(body, spool, piece);
+  onc_buffer_destroy(joined);
+  return stored;
+}
+
+bool onc_request_is_cut_off(const onc_exchange *exchange, onc_time before, bool streams, onc_buffer *titles) {
+  if (!exchange) return false;
+  bool old = onc_request_is_whole(exchange) ? exchange->job.arrived < before : before == ONC_NEVER;
+  if (!old && !(streams && exchange->channel.open_ended)) return false;
+  char title[ONC_TITLE_SIZE];
+  onc_buffer_printf(titles, "%s\n", onc_exchange_title(exchange, title));
+  return true;
 }
 
 bool onc_request_drop_if_waiting(onc_exchange *exchange, const onc_reactor *reactor) {

@@ -13,6 +13,18 @@ void onc_request_note_arrival(onc_exchange *exchange, onc_reactor *reactor, onc_
 
 static inline bool onc_request_is_whole(const onc_exchange *exchange) { return exchange->arrival.serial > 0; }
 
+/* Smaller pieces of a spooled body wait in `joined`, or each tiny one would cost a system call. An empty
+ * piece stores what waits. False if there is no room. */
+bool onc_request_add_to_body(onc_exchange *exchange, onc_buffer *joined, onc_slice piece);
+
+/* For a body that has had its time, in which so many bytes came. */
+static inline onc_refusal onc_request_slowness(uint64_t progress) {
+  return progress > 0 ? ONC_TRICKLING_BODY : ONC_SLOW_BODY;
+}
+
+/* Whether a drain ends it, as onc_protocol's `cut_off` has it. If so, adds its line to `titles`. */
+bool onc_request_is_cut_off(const onc_exchange *exchange, onc_time before, bool streams, onc_buffer *titles);
+
 /* For a client that has left. False if the request has started. */
 bool onc_request_drop_if_waiting(onc_exchange *exchange, const onc_reactor *reactor);
 /* Accounts for a refusal, and returns the answer's body, which the caller destroys. `exchange` may be NULL.

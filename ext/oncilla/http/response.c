@@ -1,6 +1,6 @@
 #include "http/response.h"
 
-static void write_line(onc_buffer *lines, onc_slice name, onc_slice value) {
+void onc_write_field(onc_buffer *lines, onc_slice name, onc_slice value) {
   onc_buffer_append(lines, name);
   ONC_APPEND(lines, ": ");
   onc_buffer_append(lines, value);
@@ -41,7 +41,7 @@ void onc_response_add_field(onc_response *response, onc_buffer *lines, onc_slice
   size_t before = lines->len;
   do {
     onc_slice line = onc_trim(onc_slice_split(&value, '\n'));
-    if (onc_all(line, ONC_CHAR_VALUE) && note_field(response, name, line)) write_line(lines, name, line);
+    if (onc_all(line, ONC_CHAR_VALUE) && note_field(response, name, line)) onc_write_field(lines, name, line);
   } while (value.len > 0);
   response->fields_len += lines->len - before;
 }

@@ -48,4 +48,7 @@ bool onc_response_between_events(const onc_response *response);
 void onc_response_own_head(onc_response *response, onc_buffer *lines, const onc_request *request, int status,
                            const char *type, uint64_t length);
 
+/* One field line, as it is given. */
+void onc_write_field(onc_buffer *lines, onc_slice name, onc_slice value);
+
 #endif

@@ -2,19 +2,13 @@
 
 #include <strings.h>
 
+#include "http/response.h"
 #include "http1/head.h"
 
 #define FIELD_OVERHEAD 32
 
 static onc_slice part(const onc_h2_head *head, onc_span span) {
   return span.len > 0 ? onc_span_in(head->pseudo.bytes, span) : ONC_LITERAL("");
-}
-
-static void add_line(onc_buffer *lines, onc_slice name, onc_slice value) {
-  onc_buffer_append(lines, name);
-  ONC_APPEND(lines, ": ");
-  onc_buffer_append(lines, value);
-  ONC_APPEND(lines, "\r\n");
 }
 
 /* The scheme is the connection's, whatever the client says. */
@@ -42,7 +36,7 @@ static onc_refusal add(onc_h2_head *head, const onc_limits *limits, onc_slice na
   if (head->size > limits->head) return ONC_LARGE_HEAD;
   if (onc_slice_starts(name, ONC_LITERAL(":"))) return add_pseudo(head, limits, name, value);
   if (!onc_all(name, ONC_CHAR_TOKEN)) return ONC_BAD_FIELD_NAME;
-  if (!repeats_authority(head, name, value)) add_line(&head->lines, name, value);
+  if (!repeats_authority(head, name, value)) onc_write_field(&head->lines, name, value);
   return head->lines.failed ? ONC_NO_ROOM : ONC_ACCEPTED;
 }
 
@@ -58,7 +52,7 @@ onc_refusal onc_h2_head_finish(const onc_h2_head *head, const onc_limits *limits
   ONC_APPEND(text, " ");
   onc_buffer_append(text, part(head, head->path.len > 0 ? head->path : head->authority));
   ONC_APPEND(text, " HTTP/1.1\r\n");
-  if (head->authority.len > 0) add_line(text, ONC_LITERAL("host"), part(head, head->authority));
+  if (head->authority.len > 0) onc_write_field(text, ONC_LITERAL("host"), part(head, head->authority));
   onc_buffer_append(text, onc_buffer_slice(&head->lines));
   ONC_APPEND(text, "\r\n");
   if (text->failed) return ONC_NO_ROOM;

@@ -267,12 +267,7 @@ static void cut_off(onc_session *session, onc_time before, bool streams, onc_buf
   bool any = false;
   ONC_EACH(link, &h2_of(session)->streams) {
     onc_h2_stream *stream = stream_at(link);
-    const onc_exchange *exchange = stream->exchange;
-    if (!exchange) continue;
-    bool old = onc_request_is_whole(exchange) ? exchange->job.arrived < before : before == ONC_NEVER;
-    if (!old && !(streams && streaming(stream))) continue;
-    char title[ONC_TITLE_SIZE];
-    onc_buffer_printf(titles, "%s\n", onc_exchange_title(exchange, title));
+    if (!onc_request_is_cut_off(stream->exchange, before, streams, titles)) continue;
     onc_h2_stream_reset(stream, NGHTTP2_CANCEL);
     any = true;
   }

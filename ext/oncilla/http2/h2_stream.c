@@ -10,8 +10,6 @@
 #include "http2/h2_output.h"
 #include "http2/h2_share.h"
 
-/* Smaller pieces of a body are joined, or each tiny frame of a spooled one would cost a system call. */
-#define SMALL_PIECE 4096
 /* A connection may always hold so much, so that clients with large heads cannot shut out ordinary ones. */
 #define ORDINARY_HEADS ((uint64_t)32 * 1024)
 
@@ -119,15 +117,11 @@ void onc_h2_stream_end_head(onc_h2_stream *stream, bool body_follows) {
     open_exchange(stream, request, onc_buffer_slice(text), body_follows);
 }
 
-/* Stores and empties what has been joined, and then stores `data`. False once it has refused the request. */
+/* False once it has refused the request. */
 static bool store_body(onc_h2_stream *stream, onc_slice data) {
-  onc_upload *body = &stream->exchange->body;
-  onc_spool *spool = &stream->exchange->context->uploads;
-  bool stored = !stream->joined.failed && onc_upload_append(body, spool, onc_buffer_slice(&stream->joined)) &&
-                onc_upload_append(body, spool, data);
-  onc_buffer_destroy(&stream->joined);
-  if (!stored) refuse(stream, ONC_NO_ROOM);
-  return stored;
+  if (onc_request_add_to_body(stream->exchange, &stream->joined, data)) return true;
+  refuse(stream, ONC_NO_ROOM);
+  return false;
 }
 
 /* nghttp2 reopens the window by as much as the spool has taken here. */
@@ -137,15 +131,13 @@ void onc_h2_stream_add_data(onc_h2_stream *stream, onc_slice data) {
   onc_h2_await_progress(stream, ONC_WAIT_BODY, data.len);
   if (body->len + stream->joined.len + data.len > onc_h2_settings(stream->h2)->limits.body)
     refuse(stream, ONC_LARGE_BODY);
-  else if (body->file && stream->joined.len + data.len < SMALL_PIECE)
-    onc_buffer_append(&stream->joined, data);
   else
     store_body(stream, data);
 }
 
 void onc_h2_stream_end_request(onc_h2_stream *stream) {
   if (stream->state != ONC_H2_BODY) return;
-  if ((stream->joined.len > 0 || stream->joined.failed) && !store_body(stream, (onc_slice){0})) return;
+  if (stream->joined.len > 0 && !store_body(stream, (onc_slice){0})) return;
   onc_exchange *exchange = stream->exchange;
   stream->state = ONC_H2_ANSWERING;
   onc_timer_stop(&stream->alarm.timer);
@@ -176,7 +168,7 @@ static void time_out(onc_alarm *alarm) {
   onc_session_flush_soon(&stream->h2->session);
   switch (alarm->wait) {
   case ONC_WAIT_HEAD: nghttp2_session_terminate_session(stream->h2->framer, NGHTTP2_ENHANCE_YOUR_CALM); break;
-  case ONC_WAIT_BODY: refuse(stream, stream->progress > 0 ? ONC_TRICKLING_BODY : ONC_SLOW_BODY); break;
+  case ONC_WAIT_BODY: refuse(stream, onc_request_slowness(stream->progress)); break;
   case ONC_WAIT_SHARE: refuse(stream, ONC_LONG_WAIT); break;
   case ONC_WAIT_HEARTBEAT: onc_h2_output_heartbeat(stream); break;
   default:

@@ -2,7 +2,7 @@
 
 require "socket"
 
-require_relative "descriptor"
+require_relative "adoption"
 
 module Oncilla
   module Rack
@@ -17,7 +17,7 @@ module Oncilla
         @taken_over = false
       end
 
-      def to_io = @socket || Descriptor.adopting { @socket = copy }
+      def to_io = @socket || Adoption.guard { @socket = copy }
 
       def closed? = @socket ? @socket.closed? : @exchange.nil? || @exchange.gone?
 

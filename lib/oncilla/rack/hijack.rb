@@ -3,7 +3,7 @@
 require "socket"
 
 require_relative "../base/clock"
-require_relative "descriptor"
+require_relative "adoption"
 
 module Oncilla
   module Rack
@@ -34,7 +34,7 @@ module Oncilla
 
       def take_socket
         @exchange.hijack
-        Descriptor.adopting do
+        Adoption.guard do
           descriptor, over_unix, read_ahead, ticket = @exchange.take_socket
           socket = (over_unix ? UNIXSocket : TCPSocket).for_fd(descriptor)
           socket.ungetbyte(read_ahead) unless read_ahead.empty?

@@ -2,7 +2,7 @@
 
 require "stringio"
 
-require_relative "descriptor"
+require_relative "adoption"
 
 module Oncilla
   module Rack
@@ -11,7 +11,7 @@ module Oncilla
     module Input
       # The body is what the exchange's `take_body` gave.
       def self.open(body, exchange)
-        body.is_a?(String) ? StringIO.new(body) : Descriptor.adopting { File.for_fd(exchange.take_body_file, "rb") }
+        body.is_a?(String) ? StringIO.new(body) : Adoption.guard { File.for_fd(exchange.take_body_file, "rb") }
       end
 
       # Only a file holds anything that the collector would free too late. An app may read any other at leisure.
