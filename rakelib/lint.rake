@@ -4,6 +4,7 @@
 
 require "etc"
 require_relative "support/bundle"
+require_relative "support/tool"
 
 linters = "gemfiles/lint.gemfile"
 c_files = FileList["{ext,test,benchmarks,rakelib}/**/*.{c,h}"]
@@ -23,6 +24,9 @@ namespace :lint do
     system("clang-format", "--dry-run", "--Werror", *c_files) or abort "Failed: clang-format. Run `rake format`."
   end
 
+  desc "Check the workflows of GitHub Actions with actionlint"
+  task(:actionlint) { sh Tool.path("actionlint"), *Dir[".github/workflows/*.yml"] }
+
   desc "Check ext/ with clang-tidy"
   task :clang_tidy do
     ruby_headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").flat_map { |dir| ["-isystem", dir] }
@@ -40,7 +44,7 @@ namespace :lint do
 end
 
 desc "Run every static check"
-task lint: %w[lint:rubocop lint:clang_format lint:steep lint:clang_tidy]
+task lint: %w[lint:rubocop lint:clang_format lint:steep lint:clang_tidy lint:actionlint]
 
 desc "Format the C and Ruby sources"
 task :format do

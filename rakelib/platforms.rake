@@ -1,9 +1,10 @@
 # frozen_string_literal: true
 
-# Compiles the C with clang, for arm64 and against musl, and runs the C tests on each.
+# Compiles the C with clang, for arm64 and against musl, and runs the C tests on each. Builds it for macOS and FreeBSD.
 # `bin/setup platforms` installs the tools.
 
 require_relative "support/c_build"
+require_relative "support/tool"
 
 compilers = { "clang" => "clang", "arm64" => "aarch64-linux-gnu-gcc", "musl" => "musl-gcc" }
 emulators = { "arm64" => "qemu-aarch64" }
@@ -39,7 +40,30 @@ compilers.each do |name, compiler|
   end
 end
 
-desc "Compile the core and the binding with clang, for arm64 and against musl"
+# Ruby's headers are this host's, and ask for a header that FreeBSD has no need of.
+task("platforms:zig" => "#{borrowed}/nghttp2") do
+  File.write("#{borrowed}/alloca.h", "#include <stdlib.h>\n")
+  Tool.put_on_path("zig")
+end
+
+# A Ruby finds its own symbols and the libraries' as it loads the extension, so only a program of the core shows that
+# the system has every function.
+{
+  "macos" => %w[aarch64-macos.11.0 -Wl,-undefined,dynamic_lookup], "freebsd" => %w[x86_64-freebsd]
+}.each do |name, (target, *link_flags)|
+  zig = %W[zig cc -target #{target} -D_DARWIN_C_SOURCE -fPIC]
+  plain = CBuild.new(name, zig, %w[-O1])
+  extension = CBuild.new("#{name}-extension", zig, extension_flags + %w[-DHAVE_STRLCAT -DHAVE_STRLCPY])
+  with_libraries, alone = CBuild::CORE.partition(&needs_library)
+  objects = alone.map { |source| plain.object(source) }
+  library = extension.program(CBuild::BINDING + with_libraries, "-shared", *link_flags, objects:)
+  program = plain.program(["test/c/engine_test.c", *CBuild::CORE, *harness], "-lm")
+
+  task("platforms:compile:#{name}" => ["platforms:zig", library, program]) { puts "#{name}: no warnings, and linked" }
+  task "platforms:compile" => "platforms:compile:#{name}"
+end
+
+desc "Compile the core and the binding with clang, for arm64, against musl, and for macOS and FreeBSD"
 task "platforms:compile"
 
 desc "Run the C tests that need neither OpenSSL nor nghttp2 on each of those, with arm64 emulated"

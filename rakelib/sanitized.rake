@@ -12,7 +12,7 @@ core = "test/integration/{rack/*,tls/transport,schedule/interrupt,http/{exchange
   "test:sanitized:all" => ["test/integration/**/*_test.rb", "Run all integration tests under sanitizers"]
 }.each do |name, (pattern, description)|
   desc description
-  task(name) { SanitizedCheckout.new.test(Dir[ENV.fetch("TEST", pattern)]) }
+  task(name) { SanitizedCheckout.new.check(Dir[pattern]) }
 end
 
 # Sanitizers cannot be preloaded elsewhere, and one Ruby is enough to try them on.

@@ -5,6 +5,7 @@
 require "rake/testtask"
 require_relative "support/bundle"
 require_relative "support/test_processes"
+require_relative "support/tool"
 
 # Each runs in one process.
 {
@@ -22,23 +23,15 @@ require_relative "support/test_processes"
   end
 end
 
-# The slowest go first, so that the processes end together.
-by_folder = lambda do |pattern|
-  Dir[pattern].group_by { File.dirname(_1) }.partition { |folder, _| folder.end_with?("restart", "rails", "gc") }
-              .flatten(1).to_h
-end
-
 desc "Run the tests that start real servers"
-task("test:integration" => :compile) { TestProcesses.run(by_folder.call("test/integration/**/*_test.rb")) }
+task("test:integration" => :compile) { TestProcesses.run_by_folder(Dir["test/integration/**/*_test.rb"]) }
 
 desc "Run the tests with other gems, in bundles that are installed on demand"
-task("test:ecosystem" => :compile) { TestProcesses.run(by_folder.call("test/ecosystem/**/*_test.rb")) }
+task("test:ecosystem" => :compile) { TestProcesses.run_by_folder(Dir["test/ecosystem/**/*_test.rb"]) }
 
 desc "Check that the benchmarks count the faults that they look for"
 task "test:benchmarks" => :compile do
-  k6 = IO.popen(["bin/support/install-k6"], &:read).chomp
-  abort "Could not install k6" if k6.empty?
-  ENV["PATH"] = "#{ENV.fetch("PATH")}:#{k6}"
+  Tool.put_on_path("k6")
   TestProcesses.run(Dir["benchmarks/test/*_test.rb"].to_h { [_1, [_1]] })
 end
 

@@ -12,16 +12,24 @@ $defs << "-D_GNU_SOURCE" << "-D_DARWIN_C_SOURCE" << "-D_FILE_OFFSET_BITS=64"
 # Ruby's own headers have unused parameters.
 append_cflags(["-std=c11", "-pthread", "-fvisibility=hidden", "-Wall -Wextra -Wno-unused-parameter"])
 
-# Two OpenSSLs in one process clash, so this finds the one that Ruby was built with: mkmf knows its --with-openssl-dir.
+# Looks where the user, Ruby's own build or pkg-config says, and last in Homebrew, which a Mac's compiler does not
+# search. Two OpenSSLs in one process clash, and mkmf knows the --with-openssl-dir that Ruby was built with.
+def locate(name, package:, formula:)
+  return if dir_config(name).any? || pkg_config(package)
+
+  keg = File.join(ENV.fetch("HOMEBREW_PREFIX", "/opt/homebrew"), "opt", formula)
+  dir_config(formula, keg) if File.directory?(keg)
+end
+
 if enable_config("openssl", true)
-  pkg_config("openssl") if dir_config("openssl").none?
+  locate("openssl", package: "openssl", formula: "openssl@3")
   found = have_header("openssl/ssl.h") && have_library("crypto") && have_library("ssl", "SSL_CTX_set_ciphersuites")
   $defs << "-DONC_OPENSSL" if found
 end
 
 # Distributions patch old versions, so this asks for the limit on CONTINUATION frames and not for a version.
 if enable_config("http2", true)
-  pkg_config("libnghttp2") if dir_config("nghttp2").none?
+  locate("nghttp2", package: "libnghttp2", formula: "libnghttp2")
   needed = %w[nghttp2_option_set_max_continuations nghttp2_session_change_extpri_stream_priority]
   found = have_library("nghttp2") && needed.all? { |function| have_func(function, "nghttp2/nghttp2.h") }
   $defs << "-DONC_NGHTTP2" if found

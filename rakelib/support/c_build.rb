@@ -16,7 +16,7 @@ class CBuild
 
   def initialize(name, compiler, flags)
     @name = name
-    @command = [compiler, *FLAGS, *flags]
+    @command = [*compiler, *FLAGS, *flags]
     @objects = {}
   end
 
@@ -30,8 +30,8 @@ class CBuild
 
   # The task that links these files into a program, which is named after the first. That one can stand in for a
   # function of the C library by defining __wrap_NAME.
-  def program(sources, *link_flags)
-    multitask(path(sources.first.pathmap("%n")) => sources.map { |source| object(source) }) do |task|
+  def program(sources, *link_flags, objects: [])
+    multitask(path(sources.first.pathmap("%n")) => sources.map { |source| object(source) } + objects) do |task|
       wraps = File.binread(sources.first).scan(/__wrap_(\w+)/).flatten.uniq.map { |name| "-Wl,--wrap=#{name}" }
       run("#{sources.first} does not link", *task.prerequisites, *wraps, *link_flags, "-o", task.name)
     end

@@ -17,6 +17,12 @@ module TestProcesses
     abort "Failed: #{failed.join(", ")}" if failed.any?
   end
 
+  # The slowest go first, so that the processes end together.
+  def self.run_by_folder(files)
+    folders = files.group_by { File.dirname(_1) }
+    run(folders.partition { |folder, _| folder.end_with?("restart", "rails", "gc") }.flatten(1).to_h)
+  end
+
   def self.work(queue)
     failed = []
     while (name, files = queue.pop)

@@ -1,11 +1,14 @@
 /* Socket calls, and the choice of a listener for a connection that another process has accepted. */
 #include "io/socket.h"
 
+#include <errno.h>
+#include <netinet/in.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "engine/listener.h"
+#include "io/descriptor.h"
 #include "support/check.h"
 #include "support/identity.h"
 
@@ -21,7 +24,7 @@ TEST(a_pair_that_gets_only_one_descriptor_names_none) {
   CHECK(!paired && ends[0] == -1 && ends[1] == -1);
 }
 
-/* It never listens, so several can share a port. The first chooses the port. */
+/* It does not listen, so several can share a port. The first chooses the port. */
 static int bound_to(in_addr_t host, in_port_t *port) {
   int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = *port, .sin_addr.s_addr = htonl(host)};
@@ -31,6 +34,21 @@ static int bound_to(in_addr_t host, in_port_t *port) {
   getsockname(fd, (struct sockaddr *)&address, &len);
   *port = address.sin_port;
   return fd;
+}
+
+TEST(a_client_that_resets_before_it_is_accepted_never_passes_for_one_on_a_unix_socket) {
+  in_port_t port = 0;
+  int listener = bound_to(INADDR_LOOPBACK, &port), client = socket(AF_INET, SOCK_STREAM, 0);
+  struct sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = port, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+  CHECK(listen(listener, 1) == 0 && connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+  onc_socket_discard(client);
+  close(client);
+  onc_peer peer;
+  int fd = onc_socket_accept(listener, &peer);
+  CHECK(fd < 0 ? onc_socket_lost_one_client(errno) : !peer.over_unix);
+  onc_close(&fd);
+  close(listener);
 }
 
 TEST(a_connection_belongs_to_the_listener_on_its_own_address_before_a_wildcard) {

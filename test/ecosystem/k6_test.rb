@@ -7,7 +7,7 @@ require "support/bench_helpers"
 class BenchK6Test < Minitest::Test
   include BenchHelpers
 
-  def self.folder = @folder ||= IO.popen([File.join(PROJECT_ROOT, "bin/support/install-k6")], &:read).chomp
+  def self.folder = @folder ||= File.dirname(IO.popen(["#{PROJECT_ROOT}/bin/support/install-tool", "k6"], &:read))
 
   def test_sends_headers_and_bodies_and_counts_failures = assert_sends_requests_and_counts_failures("--think", "1ms")
 

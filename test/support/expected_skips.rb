@@ -5,7 +5,7 @@ require_relative "sanitizers"
 
 # Turns a skip into a failure, unless its reason is expected on this Ruby and platform.
 module ExpectedSkips
-  LINUX = RUBY_PLATFORM.include?("linux")
+  LINUX = File.exist?("/proc/self/task")
   REASONS = {
     /no GVL events|auto is a plain pool/ => RUBY_VERSION < "3.2",
     /step aside|compaction can crash|hook gets no Thread/ => RUBY_VERSION < "3.3",

@@ -14,7 +14,7 @@ module HttpHelpers
 
   def fixture = "http_app"
 
-  def poller = :epoll
+  def poller = ExpectedSkips::LINUX ? :epoll : :poll
 
   # Tests that share a server can together be refused faster than it would log by default.
   def settings = { poller:, spool_dir: "spool", refusal_log_limit: 1000 }

@@ -2,26 +2,34 @@
 
 require "etc"
 
-# What Linux tells about a running process.
+require_relative "expected_skips"
+
+# What the system tells about a running process. Without /proc, a test is skipped if `ps` cannot answer it.
 class ProcessProbe
   def initialize(pid)
-    @root = "/proc/#{pid}"
+    @pid = pid
   end
 
   # A zombie has ended, but nobody has collected its status.
-  def ended? = [nil, "Z"].include?(state)
+  def ended? = [nil, "Z"].include?(states("stat").first)
 
-  def collected? = state.nil?
+  def collected? = states("stat").empty?
 
   # A signal takes a moment to stop every thread.
-  def stopped? = each_entry("task/*/stat") { |path| File.read(path).rpartition(") ").last[0] }.all?("T")
+  def stopped? = states("task/*/stat").all?("T")
 
-  def title = File.read("#{@root}/cmdline").split("\0").first
+  def children
+    return each_entry("task/*/children") { File.read(_1).split.map(&:to_i) }.flatten if ExpectedSkips::LINUX
 
-  def peak_resident_bytes = Integer(File.read("#{@root}/status")[/^VmHWM:\s*(\d+) kB/, 1]) * 1024
+    ps("-A", "-o", "ppid=", "-o", "pid=").split.map(&:to_i).each_slice(2).filter_map { |up, pid| pid if up == @pid }
+  end
+
+  def title = File.read("#{root}/cmdline").split("\0").first
+
+  def peak_resident_bytes = Integer(File.read("#{root}/status")[/^VmHWM:\s*(\d+) kB/, 1]) * 1024
 
   def cpu_seconds
-    user, system = File.read("#{@root}/stat").rpartition(") ").last.split.values_at(11, 12)
+    user, system = File.read("#{root}/stat").rpartition(") ").last.split.values_at(11, 12)
     (Integer(user) + Integer(system)).fdiv(Etc.sysconf(Etc::SC_CLK_TCK))
   end
 
@@ -32,10 +40,19 @@ class ProcessProbe
 
   private
 
-  def state = each_entry("stat") { |path| File.read(path).rpartition(") ").last[0] }.first
+  def root = ExpectedSkips::LINUX ? "/proc/#{@pid}" : raise(Minitest::Skip, "this test needs /proc")
+
+  def states(pattern)
+    return ps("-o", "state=", "-p", @pid.to_s).split.map(&:chr) unless ExpectedSkips::LINUX
+
+    each_entry(pattern) { |path| File.read(path).rpartition(") ").last[0] }
+  end
+
+  # Without test/xnu's library, which would hide /proc from it.
+  def ps(*flags) = IO.popen({ "LD_PRELOAD" => nil }, ["ps", *flags], &:read)
 
   def each_entry(pattern)
-    Dir["#{@root}/#{pattern}"].filter_map do |path|
+    Dir["#{root}/#{pattern}"].filter_map do |path|
       yield path
     rescue Errno::ENOENT, Errno::ESRCH
       nil # It went away since the listing.

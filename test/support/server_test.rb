@@ -112,6 +112,10 @@ class ServerTest < Minitest::Test
 
   def probe = ProcessProbe.new(server.pid)
 
+  def children = probe.children
+
+  def procfs(name) = ExpectedSkips::LINUX ? File.binread("/proc/#{name}") : skip("this test needs /proc")
+
   def spool_files = probe.descriptors.grep(%r{\A#{Regexp.escape(server.path("spool"))}/})
 
   def ended?(pid) = ProcessProbe.new(Integer(pid)).ended?

@@ -20,7 +20,8 @@ module TopHelpers
 
   private
 
-  def scratch = @scratch ||= Dir.mktmpdir("top")
+  # Within a Mac's TMPDIR, it would be too long for a socket's address.
+  def scratch = @scratch ||= Dir.mktmpdir("top", "/tmp")
 
   def folder = File.join(scratch, "oncilla-#{Process.euid}")
 

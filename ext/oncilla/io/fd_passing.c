@@ -17,6 +17,17 @@ typedef union {
   char room[CMSG_SPACE(sizeof(int))];
 } attachment;
 
+/* macOS empties any socket that is open only in a message, unless that message's receiver is itself in one
+ * (unp_gc in XNU). So the receiver is sent back to the sender, which never reads. */
+static bool protect_messages(int receiver) {
+#ifdef __linux__
+  (void)receiver;
+  return true;
+#else
+  return onc_fd_passing_send(receiver, ONC_LITERAL("."), receiver);
+#endif
+}
+
 bool onc_fd_passing_open(int ends[2]) {
   if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) != 0) {
     ends[0] = ends[1] = -1; /* Linux has stored the numbers that it meant to use. */
@@ -25,7 +36,7 @@ bool onc_fd_passing_open(int ends[2]) {
   int room = 1024 * 1024; /* The system grants what it can. */
   setsockopt(ends[0], SOL_SOCKET, SO_RCVBUF, &room, sizeof room);
   setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
-  return onc_configure(ends[0]) && onc_configure(ends[1]);
+  return onc_configure(ends[0]) && onc_configure(ends[1]) && protect_messages(ends[0]);
 }
 
 static struct msghdr envelope(struct iovec *bytes, attachment *control) {

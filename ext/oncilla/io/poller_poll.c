@@ -5,9 +5,11 @@
 #include <poll.h>
 #include <stdlib.h>
 
+/* macOS has no POLLRDHUP. Its POLLHUP means that either direction that was asked about has ended. */
 #ifndef POLLRDHUP
 #define POLLRDHUP 0
 #endif
+#define HANGUP_CHECK_MILLISECONDS 100
 
 /* `fds` and `watches` run in parallel, without gaps. */
 typedef struct {
@@ -66,11 +68,13 @@ static void remove_watch(onc_poller *poller, onc_watch *watch) {
 }
 
 static unsigned translate(int events) {
+  if (!POLLRDHUP && (events & POLLIN)) events &= ~POLLHUP; /* The peer may still be waiting for an answer. */
   return (events & POLLIN ? ONC_READABLE : 0U) | (events & POLLOUT ? ONC_WRITABLE : 0U) |
          (events & POLLRDHUP ? ONC_HANGUP : 0U) | (events & (POLLERR | POLLHUP | POLLNVAL) ? ONC_BROKEN : 0U);
 }
 
-/* poll(2) refuses more descriptors than RLIMIT_NOFILE, which can be lowered while they are open. */
+/* poll(2) refuses more descriptors than RLIMIT_NOFILE, which can be lowered while they are open, and on macOS
+ * more than 10,240. */
 static int poll_in_parts(table *self, int milliseconds) {
   int ready = 0;
   for (uint32_t done = 0, most = self->count; done < self->count && most > 0;) {
@@ -87,8 +91,25 @@ static int poll_in_parts(table *self, int milliseconds) {
   return ready;
 }
 
+/* macOS tells nothing of a descriptor that has no events, and a socket is nearly always writable. So those
+ * ask for POLLOUT only once they are broken. Returns whether any are left to check again. */
+static bool check_for_hangups(table *self) {
+  bool unwatched = false;
+  for (uint32_t i = 0; i < self->count; i++) {
+    if (self->fds[i].events != 0) continue;
+    struct pollfd check = {.fd = self->fds[i].fd, .events = POLLOUT};
+    if (poll(&check, 1, 0) > 0 && (translate(check.revents) & ONC_BROKEN))
+      self->fds[i].events = POLLOUT;
+    else
+      unwatched = true;
+  }
+  return unwatched;
+}
+
 static int wait_for_events(onc_poller *poller, int milliseconds, onc_event events[ONC_POLLER_BATCH]) {
   table *self = (table *)poller;
+  if (!POLLRDHUP && check_for_hangups(self) && milliseconds > HANGUP_CHECK_MILLISECONDS)
+    milliseconds = HANGUP_CHECK_MILLISECONDS;
   int ready = poll(self->fds, self->count, milliseconds);
   if (ready < 0 && errno != EINTR) ready = poll_in_parts(self, milliseconds);
   int count = 0;

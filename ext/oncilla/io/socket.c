@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -45,6 +46,11 @@ int onc_socket_accept(int listener, onc_peer *peer) {
   int fd = accept(listener, &from.any, &len);
   if (fd >= 0 && !onc_configure(fd)) onc_close(&fd);
 #endif
+  /* macOS gives no address for a client that has reset already, and that must not pass for a local one. */
+  if (fd >= 0 && from.any.sa_family == AF_UNSPEC) {
+    onc_close(&fd);
+    errno = ECONNABORTED;
+  }
   if (fd >= 0) describe(peer, &from);
   return fd;
 }
@@ -71,7 +77,7 @@ bool onc_socket_has_own_user(int fd) {
 }
 
 ssize_t onc_socket_send(int fd, onc_slice bytes, bool more) {
-  return send(fd, bytes.bytes, bytes.len, more ? MSG_MORE : 0);
+  return send(fd, bytes.bytes, bytes.len, MSG_NOSIGNAL | (more ? MSG_MORE : 0));
 }
 
 ssize_t onc_socket_send_file(int fd, int file, uint64_t offset, size_t len) {
@@ -83,7 +89,7 @@ ssize_t onc_socket_send_file(int fd, int file, uint64_t offset, size_t len) {
 #endif
   char bytes[32 * 1024];
   ssize_t got = pread(file, bytes, len < sizeof bytes ? len : sizeof bytes, from);
-  return got <= 0 ? got : send(fd, bytes, (size_t)got, 0);
+  return got <= 0 ? got : onc_socket_send(fd, (onc_slice){bytes, (size_t)got}, false);
 }
 
 bool onc_socket_pair(int ends[2]) {

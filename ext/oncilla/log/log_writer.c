@@ -1,6 +1,7 @@
 #include "log/log_writer.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -37,10 +38,13 @@ static onc_slice write_all(int fd, onc_slice bytes) {
   return bytes;
 }
 
+/* As many as a pipe takes in one piece, and at least one. */
 static onc_slice take_whole_lines(onc_slice *lines) {
-  size_t len = lines->len < ONC_LONGEST_LINE ? lines->len : ONC_LONGEST_LINE;
+  size_t len = lines->len < PIPE_BUF ? lines->len : PIPE_BUF;
   while (len > 0 && lines->bytes[len - 1] != '\n') len--;
-  return onc_slice_take(lines, len > 0 ? len : lines->len);
+  if (len > 0) return onc_slice_take(lines, len);
+  const char *end = memchr(lines->bytes, '\n', lines->len);
+  return onc_slice_take(lines, end ? (size_t)(end + 1 - lines->bytes) : lines->len);
 }
 
 /* Returns the number of lines lost. After one that a full disk tore, the next starts on a new line. */

@@ -3,6 +3,7 @@
 require "socket"
 
 require_relative "../base/errors"
+require_relative "../os/socket_file"
 
 module Oncilla
   module Control
@@ -18,7 +19,7 @@ module Oncilla
       # The least that any system allows.
       LONGEST_ADDRESS = 103
       BACKLOG = 16
-      # Between `bind` and `listen`, a socket looks stale to the process's other servers.
+      # During `bind`, a socket can look stale to the process's other servers.
       LOCK = Mutex.new
 
       attr_reader :path
@@ -52,18 +53,16 @@ module Oncilla
         check
         sweep
         socket = Socket.new(:UNIX, :STREAM)
-        LOCK.synchronize do
-          addressing(entry) { |address| socket.bind(address) }
-          File.chmod(0o600, file(entry)) # Nobody can connect yet, so this needs no umask.
-          socket.listen(BACKLOG)
-        end
+        LOCK.synchronize { addressing(entry) { |address| socket.bind(address) } }
+        File.chmod(0o600, file(entry)) # Nobody can connect yet, so this needs no umask.
+        socket.listen(BACKLOG)
         socket
       rescue SystemCallError
         socket&.close
         raise
       end
 
-      # Never waits: a listener whose backlog is full raises EAGAIN.
+      # Never waits: a listener whose backlog is full raises an error.
       def connect(entry)
         socket = Socket.new(:UNIX, :STREAM)
         addressing(entry) { |address| socket.connect_nonblock(address) }
@@ -74,10 +73,9 @@ module Oncilla
       end
 
       def listening?(entry)
-        connect(entry).close
-        true
-      rescue SystemCallError => e
-        e.is_a?(Errno::EAGAIN)
+        addressing(entry) { |address| SocketFile.bound?(address) }
+      rescue SystemCallError
+        false
       end
 
       def remove(entry)

@@ -2,6 +2,8 @@
 
 require "socket"
 
+require_relative "../os/socket_file"
+
 module Oncilla
   module Listen
     # A listening Unix socket, and the file that stands for it unless its name is abstract.
@@ -26,24 +28,14 @@ module Oncilla
         raise Errno::ENAMETOOLONG
       end
 
-      # A server that was killed leaves its file behind. Only a socket that refuses connections is such a file.
       def self.remove_stale_file(path, address)
         return unless File.exist?(path)
         raise Errno::ENOTSOCK unless File.socket?(path)
 
-        File.unlink(path) unless answers?(address, Socket.new(:UNIX, :STREAM))
+        File.unlink(path) unless SocketFile.bound?(address)
       end
 
-      def self.answers?(address, probe)
-        probe.connect_nonblock(address, exception: false)
-        true
-      rescue Errno::ECONNREFUSED, Errno::EAGAIN => e
-        e.is_a?(Errno::EAGAIN) # A full backlog is a sign of life.
-      ensure
-        probe.close
-      end
-
-      private_class_method :address_of, :remove_stale_file, :answers?
+      private_class_method :address_of, :remove_stale_file
 
       attr_accessor :socket
       attr_reader :url

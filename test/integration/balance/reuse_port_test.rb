@@ -12,7 +12,7 @@ class ReusePortTest < ServerTest
   # The kernel picks a socket at random, so the chance that one of two gets no client is 2 in a billion.
   CLIENTS = 30
 
-  def setup = RUBY_PLATFORM.include?("linux") || skip("Only Linux spreads clients over the sockets of a port")
+  def setup = ExpectedSkips::LINUX || skip("Only Linux spreads clients over the sockets of a port")
 
   def test_each_worker_has_a_socket_of_its_own
     serve_reusing
@@ -130,7 +130,7 @@ class ReusePortTest < ServerTest
   # Named as in /proc/PID/fd.
   def listening_sockets
     address = format("0100007F:%04X", server.port)
-    rows = File.readlines("/proc/net/tcp").map(&:split).select { |row| row.values_at(1, 3) == [address, "0A"] }
+    rows = procfs("net/tcp").lines.map(&:split).select { |row| row.values_at(1, 3) == [address, "0A"] }
     rows.map { |row| "socket:[#{row[9]}]" }.uniq
   end
 

@@ -26,7 +26,7 @@ class ClusterBootTest < ServerTest
   end
 
   def test_auto_counts_only_the_processors_that_the_server_may_use
-    processor = File.read("/proc/self/status")[/^Cpus_allowed_list:\s*(\d+)/, 1]
+    processor = procfs("self/status")[/^Cpus_allowed_list:\s*(\d+)/, 1]
     serve(workers: :auto, command: ["taskset", "-c", processor, *ServerProcess::ONCILLA],
           binds: [ServerProcess::LOOPBACK])
 

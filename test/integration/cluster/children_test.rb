@@ -76,7 +76,7 @@ class ApplicationChildrenTest < ServerTest
 
   def test_as_pid_1_a_restart_collects_the_children_of_the_former_program
     serve_in_container("before_restart { print 'stray ', spawn('exit'), $/ }", workers: 0)
-    Process.kill("USR2", Integer(File.read("/proc/#{server.pid}/task/#{server.pid}/children")))
+    Process.kill("USR2", children.first)
     stray = server.await_log(/stray (\d+)/)[1]
     server.await_log("Restarted")
 

@@ -116,7 +116,7 @@ class ControlAppTest < ServerTest
   def test_neither_workers_nor_forks_hold_its_socket
     start(:preloaded, config: "#{CONTROL}\nafter_booted { fork { #{wait_at_gate} } }")
     gate.await
-    socket = "socket:[#{File.readlines("/proc/net/unix").grep(/ #{socket_path}$/).first.split[6]}]"
+    socket = "socket:[#{procfs("net/unix").lines.grep(/ #{socket_path}$/).first.split[6]}]"
     server.await("the master alone to hold it") { children.none? { |pid| descriptors(pid).include?(socket) } }
 
     assert_includes descriptors(server.pid), socket

@@ -67,6 +67,7 @@ class DescriptorTest < ServerTest
   end
 
   def test_a_spawned_program_inherits_none_of_the_servers_descriptors
+    skip "this test needs /proc" unless ExpectedSkips::LINUX
     listing = connect.post("/child_descriptors", payload(4 * MIB)).body
 
     assert_match(/pipe:/, listing)

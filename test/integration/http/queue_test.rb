@@ -34,6 +34,7 @@ class QueueTest < ServerTest
   end
 
   def test_a_close_behind_unread_input_is_noticed_too
+    skip "Only Linux tells of it" unless ExpectedSkips::LINUX
     serve half_close_grace: 0.1
     hold_thread
     enqueue("gone").send_request("GET", route("/say", word: "also gone")).close

@@ -20,7 +20,7 @@ class BootTest < ServerTest
   def test_every_listener_serves
     binds = ["tcp://127.0.0.1:0", "unix://app.sock"]
     binds << "tcp://[::1]:0" if Socket.ip_address_list.any?(&:ipv6_loopback?)
-    binds << "unix://@oncilla-test-#{Process.pid}" if RUBY_PLATFORM.include?("linux")
+    binds << "unix://@oncilla-test-#{Process.pid}" if ExpectedSkips::LINUX
     server = start_server(rackup: HELLO, binds:)
 
     assert_equal(["hello"] * binds.size, server.urls.map { |url| connect(server, url).get("/").body })
@@ -60,7 +60,7 @@ class BootTest < ServerTest
   end
 
   def test_threads_have_names_that_top_shows
-    skip "reads /proc" unless RUBY_PLATFORM.include?("linux")
+    skip "reads /proc" unless ExpectedSkips::LINUX
     server = start_server(rackup: HELLO, config: "threads 2")
     names = server.await("three named threads") do
       found = Dir["/proc/#{server.pid}/task/*/comm"].map { |path| File.read(path).chomp }.grep(/\Aoncilla (io|app)/)

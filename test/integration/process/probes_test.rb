@@ -78,7 +78,7 @@ class ProbesTest < ServerTest
     start(:preloaded, config: %(metrics "unix://\#{Dir.pwd}/probes.sock"),
                       rackup: release("one", "fork { #{wait_at_gate} }"))
     gate.await
-    socket = "socket:[#{File.read("/proc/net/unix")[/ 00010000 \S+ \S+ +(\d+) #{server.dir}.probes.sock$/, 1]}]"
+    socket = "socket:[#{procfs("net/unix")[/ 00010000 \S+ \S+ +(\d+) #{server.dir}.probes.sock$/, 1]}]"
     holders = [server.pid, *await_children(3)].select { |pid| ProcessProbe.new(pid).descriptors.include?(socket) }
 
     assert_equal [server.pid], holders

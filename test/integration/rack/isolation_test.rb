@@ -61,7 +61,5 @@ class IsolationTest < ServerTest
 
   private
 
-  def children = Dir["/proc/#{server.pid}/task/*/children"].flat_map { |list| File.read(list).split }
-
   def fixture = "http_app"
 end

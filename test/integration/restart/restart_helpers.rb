@@ -70,8 +70,6 @@ module RestartHelpers
     assert_predicate server, :running?
   end
 
-  def children = Dir["/proc/#{server.pid}/task/*/children"].flat_map { |path| read_if_there(path).split.map(&:to_i) }
-
   def await_children(count)
     server.await("#{count} child processes") { children.then { |pids| pids if pids.size == count } }
   end

@@ -28,7 +28,7 @@ class ProxyProtocolTest < ServerTest
     halfway = direct.write(HEADER[0, 15])
     former = clients.map { |client| client.get("/pid").body }.first
     restart("USR2")
-    server.await("the old worker to end") { !File.exist?("/proc/#{former}") }
+    await_collection(former)
 
     [*clients, halfway.write(HEADER[15..])].each { |client| assert_answer 200, CLIENT, client.get("/peer") }
   end

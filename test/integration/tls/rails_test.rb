@@ -24,7 +24,7 @@ class TlsRailsTest < ServerTest
     client.write([0x81, 0x80 | message.bytesize, 0, message].pack("CCNa*"))
 
     assert_equal "confirm_subscription", next_type(client)
-    refute_match(/PRIVATE/, server.log + File.read("/proc/#{server.pid}/cmdline"))
+    refute_match(/PRIVATE/, server.log + procfs("#{server.pid}/cmdline"))
   end
 
   private

@@ -91,6 +91,7 @@ class TopSocketsTest < ServerTest
   end
 
   def test_a_temporary_folder_may_be_longer_than_a_socket_address
+    skip "this test needs /proc" unless ExpectedSkips::LINUX
     long = FileUtils.mkdir_p(File.join(scratch, "é b" * 50)).first
     serve(env: { "TMPDIR" => long })
 
@@ -99,6 +100,7 @@ class TopSocketsTest < ServerTest
 
   # Not even root can make a folder in /proc.
   def test_a_read_only_temporary_folder_costs_one_warning
+    skip "this test needs /proc" unless ExpectedSkips::LINUX
     serve("workers 2", env: { "TMPDIR" => "/proc" })
 
     assert_serving
@@ -144,7 +146,7 @@ class TopSocketsTest < ServerTest
   private
 
   def listeners
-    rows = File.binread("/proc/net/unix").lines.map(&:split)
+    rows = procfs("net/unix").lines.map(&:split)
     rows.select { |row| row[7]&.start_with?(folder) && row[3] == "00010000" }.map { |row| "socket:[#{row[6]}]" }
   end
 

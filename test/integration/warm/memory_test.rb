@@ -25,6 +25,7 @@ class WarmMemoryTest < ServerTest
 
   def test_free_memory_goes_back_when_idle
     Sanitizers.skip(self, "they replace malloc")
+    skip "this test needs /proc" unless ExpectedSkips::LINUX
     serve(workers: 0, trim_memory_after: 0.5)
     fragmented = Integer(get("/fragment").body)
 

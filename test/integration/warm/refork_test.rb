@@ -128,8 +128,8 @@ class ReforkTest < ServerTest
   def hooks_of(pid) = server.log.scan(/^hook #{pid} (\w+)/).flatten
 
   def listening_sockets
-    tcp = File.readlines("/proc/net/tcp").map(&:split).select { |row| row[3] == "0A" }.map { |row| row[9] }
-    unix = File.readlines("/proc/net/unix").map(&:split).select { |row| row[3] == "00010000" }.map { |row| row[6] }
+    tcp = procfs("net/tcp").lines.map(&:split).select { |row| row[3] == "0A" }.map { |row| row[9] }
+    unix = procfs("net/unix").lines.map(&:split).select { |row| row[3] == "00010000" }.map { |row| row[6] }
     (tcp + unix).map { |inode| "socket:[#{inode}]" }
   end
 

@@ -24,12 +24,6 @@ module WarmHelpers
 
   def template(count = 1) = Integer(server.await_log(READY, count:, timeout: 60)[1])
 
-  def children
-    Dir["/proc/#{server.pid}/task/*/children"].flat_map { |path| File.read(path).split.map(&:to_i) }
-  rescue Errno::ENOENT, Errno::ESRCH
-    retry # A thread has ended.
-  end
-
   def workers
     children.select { |pid| ProcessProbe.new(pid).title.to_s.include?("worker") }
   rescue Errno::ENOENT, Errno::ESRCH

@@ -6,7 +6,7 @@ require "oncilla/listen/listeners"
 
 class ListenersTest < Minitest::Test
   IPV6 = Socket.ip_address_list.any?(&:ipv6_loopback?)
-  LINUX = RUBY_PLATFORM.include?("linux")
+  LINUX = ExpectedSkips::LINUX
 
   def setup
     @dir = File.realpath(Dir.mktmpdir("oncilla"))
@@ -81,6 +81,22 @@ class ListenersTest < Minitest::Test
       assert_match(/\Acannot listen on unix:.*: address already in use\. Stop/, refusal("unix://#{@path}"))
       assert_path_exists @path
     end
+  end
+
+  def test_so_is_one_whose_server_does_not_listen_yet_or_has_a_full_backlog
+    other = Socket.new(:UNIX, :STREAM)
+    clients = []
+    other.bind(address = Addrinfo.unix(@path))
+
+    assert_match(/already in use/, refusal("unix://#{@path}"))
+    other.listen(0)
+
+    assert_raises(Errno::EAGAIN, Errno::ECONNREFUSED) do
+      loop { clients.push(Socket.new(:UNIX, :STREAM)).last.connect_nonblock(address) }
+    end
+    assert_match(/already in use/, refusal("unix://#{@path}"))
+  ensure
+    [other, *clients].each(&:close)
   end
 
   def test_a_file_that_is_no_socket_is_left_alone
