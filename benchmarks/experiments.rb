@@ -16,8 +16,9 @@ end
 
 folder = File.join(Bench::ROOT, Time.now.strftime("tmp/experiments/%F-%H%M%S"))
 begin
-  findings = Bench::ExperimentStage.prepare do |env|
-    (names.any? ? names : plans.keys).flat_map do |name|
+  names = plans.keys if names.empty?
+  findings = Bench::ExperimentStage.prepare(all_peers: names.include?("fixed")) do |env|
+    names.flat_map do |name|
       out = File.join(folder, name)
       system(env, *%w[bundle exec oncilla bench], plans[name], "--out", out, *flags, unsetenv_others: true) or exit 1
       results = Oncilla::Bench::Results.read(File.join(out, "results.json"))

@@ -24,10 +24,7 @@ end
 
 # Returns the paths of the certificate and the key. Thruster reads both from a file with the host's name.
 def certify(folder)
-  cert, key = %w[cert key].map { "#{folder}/#{_1}.pem" }
-  system("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-days", "365",
-         "-subj", "/CN=#{HOST}", "-addext", "subjectAltName=DNS:#{HOST}", "-out", cert, "-keyout", key,
-         err: File::NULL, exception: true)
+  cert, key = Bench.certify(folder, HOST).values
   File.write("#{folder}/#{HOST}", File.read(key) + File.read(cert))
   [cert, key]
 end

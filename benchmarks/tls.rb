@@ -15,10 +15,7 @@ setup = { rackup: Bench.app("hello"), cpus: flags.server_cpus, scheme: "ssl",
 
 Bench.main do
   rates = Dir.mktmpdir("oncilla-bench") do |dir|
-    files = { cert: "#{dir}/cert.pem", key: "#{dir}/key.pem" }
-    system("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-           "-subj", "/CN=localhost", "-out", files[:cert], "-keyout", files[:key], err: File::NULL, exception: true)
-    query = "?#{URI.encode_www_form(**files, ssl_ciphersuites: "TLS_AES_128_GCM_SHA256")}"
+    query = "?#{URI.encode_www_form(**Bench.certify(dir), ssl_ciphersuites: "TLS_AES_128_GCM_SHA256")}"
     Bench::Samples.interleave(Bench::Server::NAMES, rounds: flags.rounds) do |name|
       Bench::Server.run(name, **setup, query:) { |server| Bench::Wrk.rate(server.url, flags) }
     end

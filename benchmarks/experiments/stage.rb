@@ -8,14 +8,17 @@ module Bench
   module ExperimentStage
     GEMFILE = File.join(ROOT, "gemfiles/peers.gemfile")
     BUN = File.join(ROOT, "tmp/bun")
+    RAPTOR = File.join(ROOT, "tmp/raptor")
+    UNDERTOW = File.join(ROOT, "tmp/undertow")
     UPSTREAM_CPU = "1"
 
     class << self
       # Yields the variables for `oncilla bench`.
-      def prepare
+      def prepare(all_peers:)
         install_bun
+        peers = all_peers ? { **raptor, **undertow } : {}
         RailsExample.prepare(gemfile: GEMFILE) do |rails, _version|
-          env = Bundler.original_env.merge(rails.fetch(:env), "PATH" => path)
+          env = Bundler.original_env.merge(rails.fetch(:env), peers, "PATH" => path)
           upstream(env) { |url| yield env.merge("UPSTREAM" => url) }
         end
       end
@@ -23,7 +26,7 @@ module Bench
       private
 
       def path
-        k6 = IO.popen([File.join(ROOT, "bin/support/install-k6")], &:read).chomp
+        k6 = File.dirname(IO.popen([File.join(ROOT, "bin/support/install-tool"), "k6"], &:read))
         ["#{BUN}/node_modules/.bin", k6, ENV.fetch("PATH")].join(":")
       end
 
@@ -33,8 +36,26 @@ module Bench
         system("npm", "install", "--silent", "--prefix", BUN, "bun") or raise Error, "npm could not install Bun"
       end
 
+      # It needs Ruby 4.0, and none of this bundle's variables.
+      def raptor
+        ruby = ENV.fetch("RUBY_4", "#{RAPTOR}/ruby")
+        path = "#{ruby}/bin:/usr/bin:/bin"
+        File.exist?("#{RAPTOR}/gems/bin/raptor") || Bundler.with_unbundled_env do
+          system("#{ROOT}/.ci/install-ruby", "4.0.6", ruby) &&
+            system({ "PATH" => path }, "gem", "install", "--no-document", "--install-dir", "#{RAPTOR}/gems", "raptor")
+        end or raise Error, "Could not install Raptor"
+        { "RAPTOR" => "env -i PATH=#{path} GEM_PATH=#{RAPTOR}/gems RUBY_YJIT_ENABLE=1 #{RAPTOR}/gems/bin/raptor",
+          "RAPTOR_STATS" => "#{RAPTOR}/stats.json" }
+      end
+
+      def undertow
+        return { "UNDERTOW" => UNDERTOW } if Dir.glob("undertow-core*.jar", base: UNDERTOW).any?
+
+        raise Error, "Put the jars of undertow-core and of its dependencies in #{UNDERTOW}"
+      end
+
       def upstream(env)
-        port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+        port, = Server.free_ports(1)
         Oncilla::Bench::Child.run(%w[bun upstream.js], env: env.merge("PORT" => port.to_s), cpus: UPSTREAM_CPU,
                                                        folder: File.join(ROOT, "benchmarks/apps"),
                                                        log: File.join(BUN, "upstream.log"), stop_timeout: 1) do |bun|

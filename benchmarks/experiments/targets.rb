@@ -47,7 +47,11 @@ module Bench
        Finding.new("Rate / the fastest peer's", against_best(@cells.values, :rate, :max), :>=, 1.15)]
     end
 
-    def bun = [Finding.new("Rate / Bun's", ratio(:rate, "oncilla", "bun"), :>=, 0.8)]
+    def fixed = [Finding.new("Rate / Bun's, fixed", ratio(:rate, "oncilla", "bun"), :>=, 0.9)]
+
+    def cached = [Finding.new("Rate / Bun's", ratio(:rate, "oncilla", "bun"), :>, 1)]
+
+    def latency = [Finding.new("Mean / Puma's", against_best(@cells.values, :mean_ms, :min), :<=, 1)]
 
     def reuse_port
       growth = ratio(:cpu_ms_per_request, "oncilla, 2 workers", "oncilla, 1 worker")

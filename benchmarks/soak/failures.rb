@@ -4,7 +4,6 @@ module Bench
   module Soak
     # Sorts the exchanges that did not end as planned into those that the manual foretells, and the rest.
     class Failures
-      STREAM_GRACE = 5
       # How long a client may take to notice a close.
       NOTICE = 1
       POSTS = %w[receipt newcomer].freeze
@@ -16,18 +15,11 @@ module Bench
         @receipts = receipts
       end
 
-      # Streams and WebSockets that a retiring worker ended, once they had had their grace period.
-      def cut = failed.select { |outcome| outcome.fault == "cut" && retiring?(outcome, since: STREAM_GRACE) }
-
-      # Requests that crossed a retiring worker's close of their idle TLS connection, and did not run.
-      def crossed
-        failed.select do |outcome|
-          outcome.fault == "closed" && outcome.tls && retiring?(outcome, since: 0) && !@receipts.key?(outcome.token)
-        end
-      end
+      # WebSockets that a retiring worker ended.
+      def cut = failed.select { |outcome| outcome.kind == "socket" && outcome.fault == "cut" && retiring?(outcome) }
 
       def unexplained
-        (failed - cut - crossed).map do |outcome|
+        (failed - cut).map do |outcome|
           "#{outcome.token}#{" over TLS" if outcome.tls} at #{outcome.at}: #{outcome.fault}"
         end
       end
@@ -42,9 +34,7 @@ module Bench
 
       def failed = @outcomes.select(&:fault)
 
-      def retiring?(outcome, since:)
-        @retirements.any? { |times| outcome.at.between?(times.begin + since, times.end + NOTICE) }
-      end
+      def retiring?(outcome) = @retirements.any? { |times| outcome.at.between?(times.begin, times.end + NOTICE) }
     end
   end
 end

@@ -13,6 +13,10 @@ module Bench
       EXPECTED = Regexp.union(
         /\AOncilla \S+ on Ruby /, /\A\* /, /\AWorker \d+ \(pid \d+\) (booted in \S+|has drained)\z/,
         /\ARestarting (once the release has booted in a trial|the workers one by one)\z/, /\ARestarted\z/,
+        /\AWorker \d+ \(pid \d+\) has served \d+ requests, and is to become the template\z/,
+        /\ATemplate \(pid \d+\) is ready, and workers fork from it\z/, /\APid \d+ warmed up in /,
+        # The forum's gems say these as they load.
+        /warning: ostruct was loaded/, /\AYou can add ostruct/, /\AActiveSupport::MessagePack requires/,
         /\AStopping once the requests received are done\z/, /\AStopped\z/,
         %r{\AError: GET /sleep (timed out|is still running) after }, /\A    \S+:\d+:in /,
         /\AWarning: Worker \d+ \(pid \d+\) has a request that outlasted request_timeout and its grace\. Replacing it/,

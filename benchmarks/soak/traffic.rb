@@ -9,8 +9,9 @@ module Bench
     module Traffic
       SCRIPT = File.join(__dir__, "traffic.js")
 
-      # One exchange. `at` is when it ended, on the wall clock, and `fault` is nil if all went well.
-      Outcome = Struct.new(:kind, :tls, :token, :fault, :at, keyword_init: true)
+      # One exchange. `at` is when it ended, on the wall clock, and `fault` is nil if all went well. The traits
+      # say how it was answered, such as "over HTTP/2".
+      Outcome = Struct.new(:kind, :tls, :token, :fault, :at, :traits, keyword_init: true)
 
       # Returns the Outcomes, and the number of exchanges that k6 had no free user for.
       def self.play(dir, **variables)

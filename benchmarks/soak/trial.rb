@@ -10,7 +10,7 @@ require_relative "traffic"
 
 module Bench
   module Soak
-    # Takes the Rails example through mixed traffic and restarts, stops it, and lists what went wrong.
+    # Takes a Rails app through mixed traffic and restarts, stops it, and lists what went wrong.
     class Trial
       TIMEOUT = 5
       SETTLE = 15
@@ -23,7 +23,8 @@ module Bench
       # `counts` is label => number, and `findings` label => a list that should be empty.
       Result = Struct.new(:counts, :findings, :gauges)
 
-      # `app` is what RailsExample.prepare yields, and `config` is more lines for the server.
+      # `app` has the `rackup:` and `env:` of an app with the Rails example's actions, and the `pages:` to ask it for.
+      # `config` is more lines for the server.
       def initialize(app, seconds:, restart_every:, workers: 2, pace: 1, config: "")
         @app = app
         @seconds = seconds
@@ -53,8 +54,17 @@ module Bench
       def setup
         Dir.mkdir(path("tmp"))
         env = @app.fetch(:env).merge("TMPDIR" => path("tmp"), "RAILS_MAX_THREADS" => "16")
-        { **@app, env:, workers: @workers, args: ["-b", "ssl://127.0.0.1:0?#{certificate}"], config: <<~RUBY }
+        args = ["-b", "ssl://127.0.0.1:0?#{URI.encode_www_form(Bench.certify(@dir))}"]
+        { rackup: marked_rackup, env:, workers: @workers, args:, config: <<~RUBY }
           preload_app! false
+          warm_up(*#{public_paths.first(40)}, budget: 5)
+          refork_after #{@pace * @restart_every * 3}
+          http2 true
+          compress true
+          response_cache "4MiB"
+          stream_heartbeat 0.3
+          client_connection_limit 1000
+          gvl_log #{path("gvl").inspect}
           request_timeout #{TIMEOUT}, grace: #{TIMEOUT}
           metrics "tcp://127.0.0.1:0"
           access_log #{path("access.log").inspect}, format: :json
@@ -64,11 +74,15 @@ module Bench
         RUBY
       end
 
-      def certificate
-        files = { cert: path("cert.pem"), key: path("key.pem") }
-        system("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-               "-subj", "/CN=localhost", "-out", files[:cert], "-keyout", files[:key], err: File::NULL, exception: true)
-        URI.encode_www_form(files)
+      def public_paths = @app.fetch(:pages).filter_map { _1[:path] if _1[:status] == 200 && !_1[:cookie] }.uniq
+
+      def marked_rackup
+        File.write(path("config.ru"), <<~RUBY)
+          require #{File.join(__dir__, "marks").dump}
+          use Bench::Soak::Marks
+          run Rack::Builder.parse_file(#{@app.fetch(:rackup).dump})
+        RUBY
+        path("config.ru")
       end
 
       def path(name) = File.join(@dir, name)
@@ -86,16 +100,18 @@ module Bench
         leftovers = Leftovers.new(server, seconds: SETTLE)
         @gauges = Gauges.new(server) { server.worker_pids }
         (outcomes, unsent), unfinished = @gauges.during { amid_restarts { play(secure_url) } }
-        result = Result.new({ "Exchanges" => outcomes.size, "Exchanges that k6 had no user for" => unsent },
+        result = Result.new({ "Exchanges" => outcomes.size, "Exchanges that k6 had no user for" => unsent,
+                              **outcomes.flat_map(&:traits).tally.transform_keys { "Answers #{_1}" } },
                             { "Restarts that did not end" => unfinished }, @gauges)
         judge(result, outcomes, leftovers)
         result
       end
 
       def play(secure_url)
+        File.write(path("pages.json"), JSON.generate(@app.fetch(:pages)))
         # Overdue requests fall between restarts, and then on one.
         Traffic.play(@dir, URL: server.url(""), SECURE_URL: secure_url, SECONDS: @seconds, TIMEOUT:,
-                           PACE: @pace, OVERDUE_EVERY: (2.5 * @restart_every).ceil - 3)
+                           PAGES: path("pages.json"), PACE: @pace, OVERDUE_EVERY: (2.5 * @restart_every).ceil - 3)
       end
 
       # Returns the block's value, and the errors of restarts. Those do not raise, which would leave k6 running.
@@ -131,8 +147,8 @@ module Bench
       def classify(result, failures)
         result.counts.update("Restarts" => server.log.scan(/ Restarted$/).size,
                              "Workers replaced for an overdue request" => server.log.scan("Replacing it").size,
-                             "Streams and WebSockets ended by a retiring worker" => failures.cut.size,
-                             "Requests that crossed the close of an idle TLS connection" => failures.crossed.size)
+                             "Workers that became the template" => server.log.scan("to become the template").size,
+                             "WebSockets ended by a retiring worker" => failures.cut.size)
         result.findings.update("Unexplained failures" => failures.unexplained,
                                "POSTs not run exactly once" => failures.miscounted,
                                "Unexpected lines in the log" => journal.unexpected,

@@ -34,6 +34,15 @@ module Bench
     Process.setrlimit(:NOFILE, allowed)
   end
 
+  # Writes a self-signed P-256 certificate and its key, and returns their paths as options of a bind.
+  def self.certify(folder, host = "localhost")
+    files = { cert: "#{folder}/cert.pem", key: "#{folder}/key.pem" }
+    system("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-days", "365",
+           "-subj", "/CN=#{host}", "-addext", "subjectAltName=DNS:#{host}", "-out", files[:cert],
+           "-keyout", files[:key], err: File::NULL, exception: true)
+    files
+  end
+
   # Runs the block, which returns a Report, and exits with 0 only if every target is met.
   def self.main
     report = yield

@@ -15,7 +15,7 @@ module Bench
     private
 
     def command(_config_path, _bind, _args, rackup)
-      @port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+      @port, = Server.free_ports(1)
       ["bundle", "exec", "falcon", "serve", "--bind", url(""), "--count", "1", "--config", rackup]
     end
   end

@@ -19,7 +19,7 @@ module Bench
 
     # Yields the port. Then lets every request in flight finish, and returns all the Requests.
     def self.run(upstream_port)
-      port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+      port, = Server.free_ports(1)
       Proxy.run(COMMAND, config: config(port, upstream_port), ready: READY) do |nginx, dir|
         yield port
         Process.kill("QUIT", nginx.pid)
@@ -31,7 +31,7 @@ module Bench
 
     # Yields the URL of one worker that serves this folder's files, tuned for that, with their .gz forms as they are.
     def self.serve(folder, cpus:)
-      port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+      port, = Server.free_ports(1)
       config = <<~NGINX
         daemon off; user root; pid nginx.pid; error_log stderr notice;
         events { worker_connections 4096; }

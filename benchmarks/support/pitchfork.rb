@@ -15,7 +15,7 @@ module Bench
     def preamble = ["worker_processes #{@workers}"]
 
     def command(config_path, _bind, _args, rackup)
-      @port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+      @port, = Server.free_ports(1)
       ["bundle", "exec", "pitchfork", "-c", config_path, "-E", "production", "-l", "127.0.0.1:#{port}", rackup]
     end
   end

@@ -1,9 +1,9 @@
-title: A fixed response on one core, beside Bun
-rackup: ../apps/hello.ru
+title: A cached response on one core, beside Bun's handler
+rackup: ../apps/cached.ru
 gemfile: ../../gemfiles/peers.gemfile
 workers: 1
 servers:
-  - oncilla
+  - { name: oncilla, config: response_cache true }
   - { name: bun, command: bun hello.js, version_command: bun --version }
 concurrency: 100
 repeats: 5
