@@ -129,6 +129,13 @@ void onc_response_queue_collect(onc_response_queue *queue, onc_response_channel 
   pthread_mutex_unlock(&queue->lock);
 }
 
+bool onc_response_queue_has_ending(onc_response_queue *queue, const onc_response_channel *channel) {
+  pthread_mutex_lock(&queue->lock);
+  bool ended = channel->posted.ending != ONC_END_OPEN;
+  pthread_mutex_unlock(&queue->lock);
+  return ended;
+}
+
 void onc_response_queue_report_sent(onc_response_queue *queue, onc_response_channel *channel, uint64_t sent) {
   if (sent == 0) return;
   atomic_fetch_sub(&channel->unsent, sent);

@@ -73,6 +73,7 @@ void onc_response_queue_begin_batch(onc_response_queue *queue);
 onc_response_channel *onc_response_queue_next(onc_response_queue *queue);
 /* Initialises `into`, which the caller destroys. */
 void onc_response_queue_collect(onc_response_queue *queue, onc_response_channel *channel, onc_posted *into);
+bool onc_response_queue_has_ending(onc_response_queue *queue, const onc_response_channel *channel);
 void onc_response_queue_report_sent(onc_response_queue *queue, onc_response_channel *channel, uint64_t sent);
 /* Refuses all further parts, and ends the writer's wait. */
 void onc_response_queue_close(onc_response_queue *queue, onc_response_channel *channel);

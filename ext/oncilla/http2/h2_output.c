@@ -181,7 +181,10 @@ static void resume(onc_h2_stream *stream) {
 
 uint32_t onc_h2_output_collect(onc_h2_stream *stream) {
   if (stream->head_sent) {
-    if (stream->exchange->streaming) onc_h2_share_leave(stream->h2, stream->exchange);
+    onc_exchange *exchange = stream->exchange;
+    if (exchange->streaming ||
+        onc_response_queue_has_ending(&exchange->context->responses, &exchange->channel))
+      onc_h2_share_leave(stream->h2, exchange);
     refill(stream);
     resume(stream);
     return 0;

@@ -102,6 +102,11 @@ static int on_begin_frame(nghttp2_session *framer, const nghttp2_frame_hd *frame
 
 static int on_begin_headers(nghttp2_session *framer, const nghttp2_frame *frame, void *argument) {
   if (frame->headers.cat != NGHTTP2_HCAT_REQUEST) return 0;
+  /* nghttp2 takes streams until the GOAWAY has been sent, and that tells the client to repeat them. */
+  if (((const onc_h2_session *)argument)->phase == ONC_H2_LEAVING) {
+    nghttp2_submit_rst_stream(framer, 0, frame->hd.stream_id, NGHTTP2_REFUSED_STREAM);
+    return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+  }
   onc_h2_stream *stream = onc_h2_stream_open(argument, frame->hd.stream_id);
   if (!stream) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
   nghttp2_session_set_stream_user_data(framer, stream->id, stream);

@@ -34,6 +34,14 @@ class H2LimitsTest < ServerTest
     assert_equal "hello", client.get("/").body
   end
 
+  def test_nor_does_a_finished_response_whose_window_is_shut
+    serve(http2_thread_limit: 1)
+    client = h2(window: 0)
+    client.answer(client.start(route("/bytes", size: 20 * MIB)), &:status)
+
+    assert_equal 200, client.answer(client.start("/"), &:status).status
+  end
+
   def test_a_trusted_proxy_may_take_every_thread
     serve(trusted_proxies: "127.0.0.1")
     client = h2

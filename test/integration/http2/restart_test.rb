@@ -40,6 +40,19 @@ class H2RestartTest < ServerTest
     assert_equal ["hello", [H2Client::LARGEST_ID, :none]], [fresh.get("/").body, fresh.sync.goaways.first]
   end
 
+  def test_a_request_that_follows_a_last_goaway_which_is_not_yet_sent_never_runs
+    serve(max_keep_alive: 2)
+    client = h2(receive_buffer: 4096)
+    download = client.start(route("/bytes", size: 16 * MIB)).tap { client.answer(_1, &:status) }
+
+    20.times { assert_serving } # Each turn of the loop adds to the socket, until it is full.
+    last = client.start("/")
+    client.send_frame(:ping, 0, "\0" * 8, H2Client::ACK).start(route("/noted"))
+
+    assert_equal(%i[complete complete], [download, last].map { client.answer(_1).ending })
+    assert_equal [[last, :none], []], [client.goaways.last, notes]
+  end
+
   def test_a_connection_that_never_asks_does_not_hold_up_a_restart
     serve(workers: 2, idle_shutdown_grace: 0.2, first_data_timeout: 600)
     client = h2.sync
