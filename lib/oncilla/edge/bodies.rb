@@ -35,8 +35,7 @@ module Oncilla
           ranges = body.ranges if body.respond_to?(:ranges) && body.respond_to?(:path)
           return unless ranges.is_a?(Array) && ranges.one? && ranges.first.size == declared_length(headers)
 
-          [body.path,
-           ranges.first]
+          [body.path, ranges.first]
         end
       end
     end

@@ -69,15 +69,22 @@ module Oncilla
 
       # With the response as it will be sent.
       def store(response, exchange, freshness)
-        lesson = lesson_for(response, freshness)
+        lesson = lesson_for(response, freshness, static: static_file?(response.file&.path, exchange))
         case (body = response.body)
         when Response::FilePart
           lesson.body = response.read_file if body.bytesize <= [SMALL_FILE, @item_limit].min
           exchange.teach(lesson)
         when Array then teach(exchange, lesson, (body.compact.map(&:b).join if response.length.to_i <= @item_limit),
                               response)
-        else response.body = Recording.new(body, @item_limit) { |bytes| teach(exchange, lesson, bytes, response) }
+        else record(response, exchange, lesson)
         end
+      end
+
+      # Whether this is the file under public/ that the URL names.
+      def static_file?(path, exchange)
+        expected = @public + ::Rack::Utils.unescape_path(exchange.request_line.fetch(1)).b.delete_prefix("/")
+        actual = path ? File.absolute_path(path).b : ""
+        actual.start_with?(expected) && STATIC_SUFFIX.match?(actual.delete_prefix(expected))
       end
 
       private
@@ -87,19 +94,21 @@ module Oncilla
         return false unless response.file || response.body.respond_to?(:each)
         return false if exchange.request_field("cache-control")&.match?(/no-store/i)
 
-        exchange.request_field("cookie").nil? || static_file?(response.file, exchange.request_line.fetch(1))
+        exchange.request_field("cookie").nil? || static_file?(response.file&.path, exchange)
       end
 
-      def static_file?(file, path)
-        expected = @public + ::Rack::Utils.unescape_path(path).b.delete_prefix("/")
-        !file.nil? && file.path.b.start_with?(expected) && STATIC_SUFFIX.match?(file.path.b.delete_prefix(expected))
+      # Many a body rescues its client's leaving, and ends as if it were whole.
+      def record(response, exchange, lesson)
+        response.body = Recording.new(response.body, @item_limit) do |bytes|
+          teach(exchange, lesson, (bytes if response["content-length"] || !exchange.client_closed?), response)
+        end
       end
 
-      def lesson_for(response, freshness)
+      def lesson_for(response, freshness, static:)
         file = response.file
         age = freshness.age
         headers = response.headers.except(*PASSING, *response["connection"].to_s.downcase.scan(/[^\s,]+/))
-        vary = (response.vary.map { |name| name.tr("_", "-") } - ["accept-encoding"]) | (file ? [] : UNSTATED_VARY)
+        vary = (response.vary.map { |name| name.tr("_", "-") } - ["accept-encoding"]) | (static ? [] : UNSTATED_VARY)
         Lesson.new(status: response.status, headers:, vary: vary.join(","), scope: response.scope, age:,
                    lifetime: [freshness.lifetime, age + @max_age].min, path: file&.path, descriptor: file&.fileno)
       end

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/errors"
 require_relative "codings"
 require_relative "response"
 
@@ -15,8 +16,11 @@ module Oncilla
 
       # A body whose pieces are each compressed and flushed as they come.
       class Stream
-        def initialize(body, &compressor)
+        # The length is what the app has declared, or nil.
+        def initialize(body, length, &compressor)
           @body = body
+          @length = length
+          @given = 0
           @compressor = compressor
         end
 
@@ -26,11 +30,25 @@ module Oncilla
           compressor = @compressor.call
           lock = Mutex.new
           @body.each do |piece|
-            lock.synchronize { yield compressor.write(piece).b << compressor.flush.b } if piece && !piece.empty?
+            lock.synchronize { yield compress(compressor, piece) } if piece && !piece.empty?
           end
-          lock.synchronize { yield compressor.finish }
+          lock.synchronize { yield finish(compressor) }
         ensure
           compressor&.close
+        end
+
+        private
+
+        def compress(compressor, piece)
+          @given += piece.bytesize
+          compressor.write(piece).b << compressor.flush.b
+        end
+
+        # The client no longer gets the length, by which it could tell.
+        def finish(compressor)
+          return compressor.finish if [nil, @given].include?(@length)
+
+          raise Error, "the body has #{@given} bytes, and its content-length says #{@length}"
         end
       end
 
@@ -90,13 +108,15 @@ module Oncilla
         body = response.body
         kind = Codings::ALL.fetch(coding)
         bytes = response.file ? response.read_file : (joined(body) if body.is_a?(Array))
-        response.body = bytes ? [whole(kind, bytes, once)] : stream(kind, body)
+        response.body = bytes ? [whole(kind, bytes, once)] : stream(kind, body, response.length)
         relabel(response, coding)
       end
 
       def joined(parts) = parts.one? ? parts.compact.first : parts.compact.map(&:b).join
 
-      def stream(kind, body) = Stream.new(body) { kind.new(padding: padding(Random.rand(1 << 16)), once: false) }
+      def stream(kind, body, length)
+        Stream.new(body, length) { kind.new(padding: padding(Random.rand(1 << 16)), once: false) }
+      end
 
       # The padding comes from a keyed hash of the body, so that repeating a request does not average it out.
       def whole(kind, bytes, once)

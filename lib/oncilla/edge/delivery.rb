@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "time"
-
 require_relative "bodies"
 require_relative "caching"
 require_relative "compression"
@@ -41,7 +39,7 @@ module Oncilla
         response = Response.new(status, headers, body)
         @sendfile&.apply(response, exchange)
         ranged = @caching || response.file
-        examine_body(response, ranged) unless response.file
+        examine_body(response, exchange) unless response.file
         announce_ranges(response) if ranged && response.file
         transform(response, exchange)
         select_part(response, exchange, ranged)
@@ -52,9 +50,9 @@ module Oncilla
 
       private
 
-      def examine_body(response, ranged)
+      def examine_body(response, exchange)
         body = response.body
-        return if response.status == 101 || open_file(response, ranged)
+        return if response.status == 101 || open_file(response, exchange)
 
         parts = Bodies.parts_of(body, response.headers)
         hides_nothing = body.respond_to?(:to_path) || body.respond_to?(:ranges) || !body.respond_to?(:each)
@@ -62,25 +60,30 @@ module Oncilla
       end
 
       # A File has a position, and its path may lead elsewhere by now.
-      def open_file(response, ranged)
+      def open_file(response, exchange)
         body = response.body
-        return whole_file(response) if response.status == 206 && ranged
+        return whole_file(response, exchange) if response.status == 206
         return unless response.status == 200 && body.respond_to?(:to_path) && !body.is_a?(File)
 
         body.to_path&.then { |path| response.open_file(path) }
       end
 
-      def whole_file(response)
+      # Of any but a static file, the app may mean to withhold the rest.
+      def whole_file(response, exchange)
         path, = Bodies.range_of(response.body, response.headers)
-        return unless path && response.open_file(path)
+        return unless path && @caching&.static_file?(path, exchange) && response.open_file(path)
 
         response.headers.delete("content-range")
         response.status = 200
       end
 
+      # A date would not do as a validator: a URL may next lead to an older file, even another user's.
       def announce_ranges(response)
         response.headers["accept-ranges"] ||= "bytes"
-        response.headers["last-modified"] ||= response.file.mtime.httpdate
+        return if response["last-modified"]
+
+        stat = response.file.stat
+        response.headers["etag"] ||= %("#{[stat.ino, stat.size, stat.ctime.strftime("%s%N")].join("-")}")
       end
 
       def transform(response, exchange)

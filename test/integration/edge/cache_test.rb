@@ -53,6 +53,36 @@ class ResponseCacheTest < ServerTest
     assert_equal [1, 2], [calls(whole), calls(broken)]
   end
 
+  def test_nor_if_it_ends_because_its_client_has_left
+    url = target("/forgiving", PUBLIC)
+    connect.send_request("GET", url).tap(&:read_head).reset
+    await_note "ended"
+    connect.send_request("GET", url).tap(&:read_head).reset
+
+    assert_equal 2, calls(url)
+  end
+
+  def test_nor_if_it_falls_short_of_its_length_under_compression
+    url = target("/pieces", PUBLIC.merge("content-length" => "5000"))
+    answers = Array.new(2) { connect.send_request("GET", url, headers: GZIP).read_to_end(allow_reset: true) }
+
+    assert_equal [2, []], [calls(url), answers.grep(/\r\n0\r\n\r\n\z/n)]
+  end
+
+  def test_a_range_that_the_app_chooses_is_never_widened
+    url = target("/preview", of: publish("a.bin", "abcdef"))
+    asked = [{}, { "Range" => "bytes=3-" }, { "Range" => "bytes=0-2", "If-Range" => '"old"' }]
+
+    assert_equal(["abc"] * 3, asked.map { get(url, _1).body })
+  end
+
+  def test_a_file_that_an_action_chooses_may_depend_on_accept
+    url = target("/file", PUBLIC, path: on_disk(publish("a.csv", "a")))
+    %w[text/csv application/pdf text/csv].each { get(url, "Accept" => _1) }
+
+    assert_equal 2, calls(url)
+  end
+
   { small: 5000, large: 3 << 20 }.each do |name, size|
     define_method(:"test_a_#{name}_file_gives_head_conditions_and_ranges") do
       path = publish("a.bin", bytes = payload(size))

@@ -29,6 +29,18 @@ class EdgeApp < FixtureApp
 
   def broken_off = answer(streamed { |out| (out << PAGE) && raise("half way") })
 
+  # As code that streams usually does, it takes the client's leaving for its end.
+  def forgiving
+    answer(streamed do |out|
+      loop { (out << "piece") && sleep(0.01) }
+    rescue IOError
+      env["rack.after_reply"] << -> { note "ended" }
+    end)
+  end
+
+  # The first bytes of a file, whatever the client asks for.
+  def preview = FILES.call(env.merge("PATH_INFO" => params.fetch("of"), "HTTP_RANGE" => "bytes=0-2"))
+
   def file = answer(Struct.new(:to_path) { def each = yield(File.binread(to_path)) }.new(params.fetch("path")))
 
   def empty = answer([])

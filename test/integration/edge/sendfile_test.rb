@@ -14,11 +14,22 @@ class SendfileTest < ServerTest
     serve(prelude: MIDDLEWARE)
     path = publish("a.bin", bytes = payload(2 * MIB))
     whole = get(url = target("/file", path: on_disk(path)), "X-Forwarded-For" => "192.0.2.1")
-    part = get(url, "Range" => "bytes=5-9", "If-Range" => whole["last-modified"])
+    part = get(url, "Range" => "bytes=5-9", "If-Range" => whole["etag"])
 
     assert_equal [fingerprint(bytes), nil], [fingerprint(whole.body), whole["x-sendfile"]]
     assert_equal [206, "bytes 5-9/#{2 * MIB}", bytes[5..9]], [part.status, part["content-range"], part.body]
-    assert_equal 304, get(url, "If-Modified-Since" => whole["last-modified"]).status
+    assert_equal 304, get(url, "If-None-Match" => whole["etag"]).status
+  end
+
+  def test_an_older_file_at_the_same_url_never_passes_for_the_one_that_a_browser_has
+    serve(prelude: MIDDLEWARE)
+    url = target("/file", path: path = on_disk(publish("statement", "alice")))
+    first = get(url)
+    File.write(path, "bobby")
+    File.utime(0, 0, path)
+    validators = { "If-None-Match" => first["etag"], "If-Modified-Since" => first["last-modified"] }.compact
+
+    assert_answer 200, "bobby", get(url, validators)
   end
 
   def test_a_proxy_that_offers_gets_the_header_and_no_client_then_gets_that_response
