@@ -41,8 +41,10 @@ module Oncilla
         @passing = []
       end
 
-      # In a fork.
-      def unshare_files = descriptors.select { |each| File.file?(each.path) && each.read_only? }.each(&:unshare)
+      # In a fork. An earlier template may have opened them.
+      def unshare_files
+        Descriptor.all.select { |each| each.number > 2 && File.file?(each.path) && each.read_only? }.each(&:unshare)
+      end
 
       private
 

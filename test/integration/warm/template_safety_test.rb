@@ -46,16 +46,15 @@ class TemplateSafetyTest < ServerTest
   def test_a_file_that_is_being_read_has_a_position_in_each_worker
     serve(files: { "digits" => "0123456789" })
     get("/next_digit")
-    refork
-    digits = Array.new(2) do
-      get("/next_digit").body.split.then do |pid, digit|
-        digit if expecting("booted in") do
-          Process.kill("KILL", pid.to_i)
-        end
+    (1..2).each do |generation|
+      refork(generation)
+      digits = Array.new(2) do
+        pid, digit = get("/next_digit").body.split
+        digit if expecting("booted in") { Process.kill("KILL", pid.to_i) }
       end
-    end
 
-    assert_equal %w[1 1], digits
+      assert_equal %w[1 1], digits
+    end
   end
 
   def test_a_worker_near_the_memory_limit_is_refused
