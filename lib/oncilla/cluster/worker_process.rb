@@ -83,10 +83,11 @@ module Oncilla
 
       # Returns the app. A failure is left on the scoreboard too, for whoever waits for a restart.
       def prepare(assignment)
+        began = Clock.now
         SocketOrigins.install if @channel
         @hooks.run(:before_worker_boot, @index)
         app = @load_app.call
-        Worker::HealthCheck.new(@settings, shared_state: @shared_state, log: @log).run(app) if assignment.check
+        Worker::HealthCheck.new(@settings, shared_state: @shared_state, log: @log, began:).run(app) if assignment.check
         Worker::WarmUp.new(@settings, log: @log).run(app) if assignment.warm
         app
       rescue Error, SystemExit => e

@@ -153,7 +153,7 @@ module Oncilla
       def pass_trial
         @services.check
         hooked = @settings.cluster? && (@settings.before_fork.any? || @settings.before_worker_boot.any?)
-        Worker::HealthCheck.new(@settings, shared_state:, log: @log).run(app) unless hooked
+        Worker::HealthCheck.new(@settings, shared_state:, log: @log, began: @state.began).run(app) unless hooked
         exit!(Restart::ExecState::TRIAL_PASSED)
       end
 

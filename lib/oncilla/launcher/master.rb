@@ -65,10 +65,10 @@ module Oncilla
         return unless milestone
         return @phased_restart.give_up(@supervisor.restart_failure) if milestone == :restart_failed
 
-        @phased_restart.finish
+        @restarted = @phased_restart.finish || milestone == :restarted || @state.restart? # Also in the first boot.
         announce(@pool_report.read || @launcher.thread_ceiling) unless @announced
         @announced = true
-        booted(restarted: @restarted = milestone == :restarted || @state.restart?)
+        booted(restarted: milestone == :restarted || @state.restart?)
       end
 
       # A restart has succeeded once no old worker takes another connection.

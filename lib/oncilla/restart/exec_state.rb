@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/clock"
 require_relative "../listen/inherited_socket"
 
 module Oncilla
@@ -22,6 +23,9 @@ module Oncilla
       # Whether this process is only to find out if the release boots.
       attr_accessor :trial
 
+      # When the time of the trial began to count.
+      attr_reader :began
+
       # Whether another restart was asked for while this one could no longer change course.
       attr_accessor :again
 
@@ -42,6 +46,7 @@ module Oncilla
       def initialize(text = "")
         @records = text.split.map { |word| word.split(",", -1) }
         @trial = records("trial").any?
+        @began = time("began")
         @again = records("again").any?
         @home = texts("home").first
         @shared_state = list("board")
@@ -67,7 +72,7 @@ module Oncilla
       def close = sockets.except(:metrics).values.flatten.filter_map(&:descriptor).each { IO.for_fd(_1).close }
 
       def to_s
-        [(["trial"] if trial), (["again"] if again), home&.then { |path| ["home", encode(path)] },
+        [*([["trial"], ["began", began]] if trial), (["again"] if again), home&.then { |path| ["home", encode(path)] },
          ["board", *shared_state], ["strays", *inherited_pids], *workers.map { |worker| ["worker", *worker.to_a] },
          *socket_records, ["access", *access.map { |field| encode(field) }]].compact.map { _1.join(",") }.join(" ")
       end
@@ -77,6 +82,8 @@ module Oncilla
       def records(kind) = @records.filter_map { |first, *fields| fields if first == kind }
 
       def list(kind) = numbers(records(kind).flatten)
+
+      def time(kind) = records(kind).flatten.first&.to_f || Clock.now
 
       def texts(kind) = records(kind).flatten.map { |field| decode(field) }
 

@@ -12,6 +12,7 @@ module Oncilla
         @progress = progress
         @plugins = plugins
         @log = log
+        @under_way = false
         @former_release = nil
       end
 
@@ -21,6 +22,7 @@ module Oncilla
         Dir.chdir(@directory)
         @certificates.load
         supervisor.restart
+        @under_way = true
       rescue BootError => e
         @log.failure(e)
         give_up(nil, e.message)
@@ -35,8 +37,11 @@ module Oncilla
         @log.error("cannot enter the application's directory: #{e.message}")
       end
 
-      # Every worker runs the present release.
-      def finish = @former_release = nil
+      # Every worker runs the present release. Returns whether a restart was under way.
+      def finish
+        @former_release = nil
+        @under_way.tap { @under_way = false }
+      end
 
       # A worker that has to be replaced later then loads the release that worked.
       def give_up(report, output = nil)
@@ -44,7 +49,7 @@ module Oncilla
                        output)
         @former_release&.then { |path| Dir.chdir(path) if File.directory?(path) }
         @plugins.resume
-        @former_release = nil
+        finish
       end
 
       private

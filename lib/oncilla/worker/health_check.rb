@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../base/clock"
 require_relative "../base/errors"
 require_relative "private_server"
 
@@ -8,11 +9,17 @@ module Oncilla
     # Asks an app for its health paths before it takes traffic from the workers that serve.
     # @api private
     class HealthCheck
-      def initialize(settings, shared_state:, log:)
+      # Of what is left of a boot's time.
+      SHARE = 0.8
+
+      # If every request hangs, here and in those workers, the boot that `began` must still end in time.
+      def initialize(settings, shared_state:, log:, began:)
         @settings = settings
         @shared_state = shared_state
         @log = log
-        @timeout = settings.health_check_timeout
+        left = [began + settings.worker_boot_timeout - Clock.now, 0.0].max
+        requests = 2 * [settings.health_checks.size, 1].max
+        @timeout = [settings.health_check_timeout, (SHARE * left / requests).round(2)].min
       end
 
       # Raises BootError if the app fails a path that those workers pass. If both fail, a deploy may be the remedy.
@@ -38,11 +45,13 @@ module Oncilla
 
       def failure_of(client, path)
         case (status = client.get(path, timeout: @timeout))
-        when nil then "had no answer within #{@timeout}s (health_check_timeout)"
+        when nil then "had no answer within #{@timeout}s (#{limiting_setting})"
         when 0 then "broke off"
         when 500.. then "gave #{status}"
         end
       end
+
+      def limiting_setting = @timeout < @settings.health_check_timeout ? :worker_boot_timeout : :health_check_timeout
     end
   end
 end

@@ -30,6 +30,17 @@ class RestartWaitTest < ServerTest
     end
   end
 
+  def test_a_phased_restart_during_the_first_boot_ends_too
+    @server = spawn_server(config: "workers 1\n#{CONTROL}", env: Unbundled::VARIABLES,
+                           rackup: release("one", wait_at_gate))
+    gate.await
+    deploy("two")
+    server.signal("USR1")
+
+    assert server.await("the restart to succeed") { json("restart-status")["state"] == "succeeded" }
+    assert_serves "two"
+  end
+
   def test_each_kind_of_failure_gives_its_cause
     start(:preloaded, config: STATE)
     { "abort 'no secret'" => "no secret", "use(Struct.new(:app) { def call(_) = raise('sick') })" => "GET /up gave 500",

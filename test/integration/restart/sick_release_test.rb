@@ -66,6 +66,18 @@ class RestartSickReleaseTest < ServerTest
     assert_includes server.log, "GET /ready had no answer within 5s (health_check_timeout)"
   end
 
+  { trial: [:single, "USR2"], worker: [:unpreloaded, "USR1"] }.each do |name, (mode, signal)|
+    define_method(:"test_checks_that_hang_in_both_releases_end_within_the_time_of_a_#{name}") do
+      sick = middleware("sleep if env['PATH_INFO'] != '/'")
+      start(mode, config: ["health_check '/up', '/ready'", "worker_boot_timeout 10", "worker_shutdown_timeout 1",
+                           ("workers 1" if name == :worker)], rackup: release("one", sick))
+      deploy("two", sick)
+      restart(signal)
+
+      assert_serves "two"
+    end
+  end
+
   def test_an_app_that_needs_its_worker_hook_is_deployed
     start(:preloaded, config: HOOKED)
     deploy("two", middleware("raise 'not connected' unless $connected"))
