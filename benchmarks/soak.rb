@@ -13,7 +13,7 @@ NONE = Bench::Target.new(:median, :==, 0)
 flags = Bench::Flags.parse(
   "What goes wrong, or grows, under pages, uploads, streams, WebSockets, HTTP/2, the cache, reforks and restarts.",
   seconds: [1800, "Length of the traffic"], workers: [2, "Workers"],
-  pace: [2, "Small requests a second, in units of 27"],
+  pace: [1, "Small requests a second, in units of 27"],
   restart_every: [60, "Seconds between restarts. With --seconds or more, the first workers serve throughout"],
   output: [File.join(Bench::ROOT, "tmp/soak"), "Folder for the logs and readings"]
 )

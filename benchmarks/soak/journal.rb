@@ -20,6 +20,7 @@ module Bench
         /\AStopping once the requests received are done\z/, /\AStopped\z/,
         %r{\AError: GET /sleep (timed out|is still running) after }, /\A    \S+:\d+:in /,
         /\AWarning: Worker \d+ \(pid \d+\) has a request that outlasted request_timeout and its grace\. Replacing it/,
+        %r{\AWarning: Dropped GET /ticks }, # Some clients leave after a second.
         # Action Cable says this when it writes to a WebSocket that a client or a retiring worker has just closed.
         /\AWebSocket error occurred: Broken pipe\z/
       )

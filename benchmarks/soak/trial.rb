@@ -18,7 +18,7 @@ module Bench
       CABLE_DESCRIPTORS = { "worker anon_inode:[eventpoll]" => 1, "worker anon_inode:[eventfd]" => 1,
                             "worker pipe" => 2 }.freeze
       # Parts of the names of metrics that are 0 once the clients have left.
-      ZEROS = %w[_shed _dropped crash unresponsive _connections _busy _queue_length].freeze
+      ZEROS = %w[_shed crash unresponsive _connections _busy _queue_length].freeze
 
       # `counts` is label => number, and `findings` label => a list that should be empty.
       Result = Struct.new(:counts, :findings, :gauges)

@@ -13,8 +13,8 @@ module Bench
       @baseline = steady_descriptors
     end
 
-    # The pids other than the master and the newest workers.
-    def processes = lasting { @server.processes.pids - [@server.pid, *@server.worker_pids] }
+    # The pids other than the master, and the newest template and workers.
+    def processes = lasting { @server.processes.pids - [@server.pid, @server.template_pid, *@server.worker_pids] }
 
     # The pids that outlive the server's stop.
     def survivors = lasting { @server.processes.pids }

@@ -82,6 +82,8 @@ module Bench
     # The newest worker of each index, by the log.
     def worker_pids = boots.to_h.values.map(&:to_i)
 
+    def template_pid = log.scan(/Template \(pid (\d+)\) is ready/).last&.first&.to_i
+
     def processes = ProcessTree.new(pid, @log_path)
 
     def url(path = "/") = "http#{"s" if @scheme == "ssl"}://127.0.0.1:#{port}#{path}"

@@ -10,7 +10,7 @@ module Oncilla
     class WarmUp
       # No round starts without so many times the slowest request of the last one left, so that none is cut off.
       MARGIN = 4
-      # A path that has answered before, and now gets less time than this, is not to blame.
+      # A path that gets less time than this, and than a quarter of the budget, is not to blame for a late answer.
       FAIR_WAIT = 1
 
       def initialize(settings, log:)
@@ -45,17 +45,22 @@ module Oncilla
         end
       end
 
-      # Returns its seconds, or infinity to end the rounds. One that hangs leaves half of the time to the others.
+      # Returns its seconds. One that hangs leaves half of the time to the others.
       def ask(client, request, first:)
         started = Clock.now
         status = client.get(request.target, request.headers, timeout: time_left / 2)
         seconds = Clock.now - started
-        return Float::INFINITY if !status && !first && seconds < FAIR_WAIT
+        return run_out if !status && seconds < [FAIR_WAIT, @settings.warm_up_budget / 4.0].min
         return drop(request, "had no whole answer after #{Format.duration(seconds)} (warm_up_budget)") unless status
         return drop(request, status.zero? ? "broke off" : "gave #{status}") unless status.between?(200, 399)
 
         @log.warn("warm_up: GET #{request} gave #{status}, so it may need `headers:`") if first && status >= 300
         seconds
+      end
+
+      def run_out
+        @deadline = Clock.now
+        0.0
       end
 
       def drop(request, failure)

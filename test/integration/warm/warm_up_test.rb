@@ -55,6 +55,14 @@ class WarmUpTest < ServerTest
     assert_includes server.log, "as many as warm_up_budget allows"
   end
 
+  def test_no_path_is_blamed_if_the_first_round_outlasts_the_budget
+    paths = Array.new(50) { |number| "/?#{number}" }
+    serve("warm_up(*#{paths}, budget: 4)", workers: 0, rackup: "run ->(_) { sleep 0.2; [200, {}, []] }")
+
+    assert_includes server.log, "1 round of 50 paths, as many as warm_up_budget allows"
+    refute_includes server.log, "left out"
+  end
+
   def test_a_url_gives_the_host_and_scheme_and_each_call_has_its_headers
     serve(<<~RUBY, workers: 0, warm_up_rounds: 1)
       warm_up "http://shop.test/headers/caf\u00e9?a=1,2#top", headers: { "Cookie" => "id=7" }
