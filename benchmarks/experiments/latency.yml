@@ -6,10 +6,12 @@ servers:
   - { name: oncilla, threads: 3 }
   - { name: puma, threads: 3 }
 paths:
-  - name: mix
-    mix: [/, /notes.json, /, /sleep?ms=20, /, /notes.json, /, /report?limit=10000, /, /notes.json]
+  - name: Pages, waits and one report in 25
+    mix: [/, /notes.json, /, /sleep?ms=20, /, /notes.json, /, /notes.json, /, /sleep?ms=20, /, /notes.json,
+          /, /notes.json, /, /sleep?ms=20, /, /notes.json, /, /notes.json, /, /sleep?ms=20, /, /notes.json,
+          /report?limit=100000]
 concurrency: 50
-rate: [40, 80, 120, 160]
+rate: [20, 35, 50, 65, 80]
 repeats: 3
 server_cpus: 0
 load_cpus: 1
