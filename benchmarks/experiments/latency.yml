@@ -11,7 +11,7 @@ paths:
           /, /notes.json, /, /sleep?ms=20, /, /notes.json, /, /notes.json, /, /sleep?ms=20, /, /notes.json,
           /report?limit=100000]
 concurrency: 50
-rate: [20, 35, 50, 65, 80]
+rate: [25, 50, 75, 100]
 repeats: 3
 server_cpus: 0
 load_cpus: 1

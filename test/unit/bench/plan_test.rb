@@ -50,6 +50,12 @@ class BenchPlanTest < Minitest::Test
                  [form.verb, form.body, form.headers.keys]
   end
 
+  def test_a_mix_keeps_the_repeats_that_weight_it
+    weighted = plan("concurrency: [1, 1]\npaths: [{mix: [/, /a, /, /]}]")
+
+    assert_equal([%w[/ /a / /]], weighted.points.map { |point| point.traffic.requests.map(&:path) })
+  end
+
   def test_reads_values_as_they_are_typed
     typed = plan("concurrency: 1,10,50\nserver_cpus: 0,2\nenv: {PIN: 0123, V: 1.10, ON: no}\nrate:")
 

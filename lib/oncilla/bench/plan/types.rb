@@ -13,7 +13,7 @@ module Oncilla
       Invalid = Config::Types::Invalid
 
       # One value or several. A flag separates them with commas.
-      class List < Config::Types::Type
+      class Sequence < Config::Types::Type
         def initialize(type, commas: true)
           super("#{type.placeholder}#{",..." if commas}")
           @type = type
@@ -26,8 +26,13 @@ module Oncilla
           return if value.nil?
 
           items = [value].flatten.compact.flat_map { |item| item.is_a?(String) && @commas ? split(item) : [item] }
-          items.empty? ? reject(value, "is empty. Give a value, or leave it out.") : items.map { @type.parse(_1) }.uniq
+          items.empty? ? reject(value, "is empty. Give a value, or leave it out.") : items.map { @type.parse(_1) }
         end
+      end
+
+      # Values to measure, each once.
+      class List < Sequence
+        def parse(value) = super&.uniq
       end
 
       # Keys, each with a type of its own. With a placeholder, a word alone stands for the first key.
@@ -116,7 +121,7 @@ module Oncilla
       REQUEST_KEYS = { path: PATH, method: VERB, headers: HEADERS, body: TEXT,
                        status: Config::Types::Count.new(min: 200, max: 399) }.freeze
       TRAFFIC = Record.new("PATH", **REQUEST_KEYS, name: NAME,
-                                                   mix: List.new(Record.new("PATH", **REQUEST_KEYS), commas: false))
+                                                   mix: Sequence.new(Record.new("PATH", **REQUEST_KEYS), commas: false))
     end
   end
 end
