@@ -11,8 +11,8 @@ require_relative "support/thruster"
 arguments = ARGV.dup
 flags = Bench::Flags.parse(
   "Assets and a compressed page, beside Thruster with Puma, and nginx.",
-  rounds: [3, "Measurements of each server"], server_cpus: ["0", "CPUs for the server, as a list for taskset"],
-  **Bench::Wrk::FLAGS
+  rounds: [15, "Turns of each server"], server_cpus: ["0", "CPUs for the server, as a list for taskset"],
+  **Bench::Wrk::FLAGS, seconds: [1, "Length of a measurement"], connections: [32, "Kept-alive connections"]
 )
 Bench::Thruster.isolate(arguments) { Bench::RailsExample.prepare { nil } }
 
@@ -20,13 +20,26 @@ GZIP = ["Accept-Encoding: gzip"].freeze
 ASSET = "/a.js"
 ROWS = { plain: "A 20 KB asset a second", gzip: "The same in gzip" }.freeze
 
-def assets(url, flags) = { plain: Bench::Wrk.rate(url, flags), gzip: Bench::Wrk.rate(url, flags, headers: GZIP) }
+def rate(url, flags, seconds, headers = [])
+  sleep 0.2 # The last turn has requests left over.
+  Bench::Wrk.run(url, seconds:, connections: flags.connections, cpus: flags.client_cpus, headers:)
+end
 
-def rails(name, flags, **app)
-  kind, config = name == "oncilla" ? [Bench::Server, "compress true; response_cache true"] : [Bench::Thruster, ""]
-  kind.run(name, **app, config: "threads 3, 3; #{config}", cpus: flags.server_cpus) do |server|
-    page = Bench::Wrk.rate(server.url("/manual"), flags, headers: GZIP)
-    { page:, memory: server.processes.pss / 1e6, **assets(server.url(ASSET), flags) }
+def assets(url, *load) = { plain: rate("#{url}#{ASSET}", *load), gzip: rate("#{url}#{ASSET}", *load, GZIP) }
+
+def rails(server, *load)
+  { page: rate(server.url("/manual"), *load, GZIP), memory: server.processes.pss / 1e6, **assets(server.url(""), *load) }
+end
+
+# Yields name => a lambda that takes the flags and the seconds, and measures that server.
+def serve(folder, cpus:, **app)
+  Bench::Server.run("oncilla", **app, cpus:, config: "threads 3, 3; compress true; response_cache true") do |oncilla|
+    Bench::Thruster.run("thruster", **app, cpus:, config: "threads 3, 3") do |thruster|
+      Bench::Nginx.serve("#{folder}/nginx", cpus:) do |nginx|
+        yield "oncilla" => ->(*load) { rails(oncilla, *load) }, "thruster" => ->(*load) { rails(thruster, *load) },
+              "nginx" => ->(*load) { assets(nginx, *load) }
+      end
+    end
   end
 end
 
@@ -39,10 +52,9 @@ Bench.main do
     File.binwrite("#{folder}/nginx#{ASSET}.gz", Zlib.gzip(script, level: 9))
     Bench::RailsExample.prepare do |app|
       app = { rackup: Bench.app("edge_rails"), env: app[:env].merge("ASSETS_PATH" => folder) }
-      samples = Bench::Samples.interleave_many(%w[oncilla thruster nginx], rounds: flags.rounds) do |name|
-        next rails(name, flags, **app) unless name == "nginx"
-
-        Bench::Nginx.serve("#{folder}/nginx", cpus: flags.server_cpus) { assets("#{_1}#{ASSET}", flags) }
+      samples = serve(folder, cpus: flags.server_cpus, **app) do |servers|
+        servers.each_value { |measure| measure.call(flags, flags.warmup) }
+        Bench::Samples.interleave_many(servers.keys, rounds: flags.rounds) { servers[_1].call(flags, flags.seconds) }
       end
       report = Bench::Report.new("Without a proxy", flags, peer: "peer")
       beside = ->(key, peer) { samples[key].then { { "oncilla" => _1["oncilla"], "peer" => _1[peer] } } }

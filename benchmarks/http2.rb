@@ -14,7 +14,7 @@ flags = Bench::Flags.parse(
   "HTTP/2 over TLS, beside HTTP/1.1, Itsi, Falcon, and Thruster with Puma.",
   rounds: [3, "Measurements of each server"], seconds: [3, "Length of a measurement"],
   warmup: [1, "Seconds of load before it"], server_cpus: ["0", "CPUs for the server, as a list for taskset"],
-  client_cpus: ["1", "CPUs for h2load"]
+  client_cpus: ["1", "CPUs for h2load"], loads: [61, "Loads of the page from each server"]
 )
 PEERS = { "BUNDLE_GEMFILE" => Bench::H2Peer::GEMFILE }.freeze
 HOST = Bench::H2load::HOST
@@ -40,40 +40,45 @@ def serve(name, folder, files, flags, &)
   end
 end
 
-# The median in milliseconds, with the browser's own cache off.
-def page_load(browser, server)
+# In milliseconds.
+def page_load(page, server)
+  page.go_to(server.url("/page").sub("127.0.0.1", HOST))
+  sizes, took = page.evaluate('[performance.getEntriesByType("resource").map((each) => each.decodedBodySize), ' \
+                              'performance.getEntriesByType("navigation")[0].loadEventStart]')
+  sizes.count { _1 > 20_000 } == 50 ? took : raise(Bench::Error, "#{server.name} did not give every script")
+end
+
+# The browser takes most of the time, and its speed drifts, so the servers take turns load by load.
+def page_loads(browser, folder, files, flags)
   page = browser.create_page
   page.network.cache(disable: true)
-  times = Array.new(11) do
-    page.go_to(server.url("/page").sub("127.0.0.1", HOST))
-    sizes, took = page.evaluate('[performance.getEntriesByType("resource").map((each) => each.decodedBodySize), ' \
-                                'performance.getEntriesByType("navigation")[0].loadEventStart]')
-    sizes.count { _1 > 20_000 } == 50 ? took : raise(Bench::Error, "#{server.name} did not give every script")
+  serve("oncilla", folder, files, flags) do |oncilla|
+    serve("thruster", folder, files, flags) do |thruster|
+      servers = { "oncilla" => oncilla, "thruster" => thruster }.each_value { |server| page_load(page, server) }
+      Bench::Samples.interleave(servers.keys, rounds: flags.loads) { |name| page_load(page, servers[name]) }
+    end
   end
-  times.drop(2).sort[4]
-ensure
-  page&.close
 end
 
 Bench.main do
   switches = { "no-sandbox" => nil, "no-proxy-server" => nil, "ignore-certificate-errors" => nil,
                "host-resolver-rules" => "MAP #{HOST} 127.0.0.1" }
   browser = Ferrum::Browser.new(browser_options: switches, process_timeout: 60, timeout: 30)
-  samples = Dir.mktmpdir("oncilla-bench") do |folder|
+  rates, times = Dir.mktmpdir("oncilla-bench") do |folder|
     files = certify(folder)
-    Bench::Samples.interleave_many(%w[oncilla http1 itsi falcon thruster], rounds: flags.rounds) do |name|
+    rates = Bench::Samples.interleave(%w[oncilla http1 itsi falcon thruster], rounds: flags.rounds) do |name|
       serve(name, folder, files, flags) do |server|
-        { rate: Bench::H2load.rate(server, flags, connections: 10, streams: 32, http1: name == "http1"),
-          page: (page_load(browser, server) if %w[oncilla thruster].include?(name)) }.compact
+        Bench::H2load.rate(server, flags, connections: 10, streams: 32, http1: name == "http1")
       end
     end
+    [rates, page_loads(browser, folder, files, flags)]
   end
-  beside = ->(key, peer) { { "oncilla" => samples[key]["oncilla"], "peer" => samples[key][peer] } }
+  beside = ->(samples, peer) { { "oncilla" => samples["oncilla"], "peer" => samples[peer] } }
   report = Bench::Report.new("HTTP/2", flags, peer: "peer")
   { "http1" => 1, "itsi" => 1, "falcon" => 1, "thruster" => 5 }.each do |peer, ratio|
-    report.add("Requests a second, beside #{peer}", beside.call(:rate, peer), Bench::Target.new(:ratio, :>=, ratio))
+    report.add("Requests a second, beside #{peer}", beside.call(rates, peer), Bench::Target.new(:ratio, :>=, ratio))
   end
-  report.add("ms for a page, beside thruster", beside.call(:page, "thruster"), Bench::Target.new(:ratio, :<=, 1))
+  report.add("ms for a page, beside thruster", beside.call(times, "thruster"), Bench::Target.new(:ratio, :<=, 1))
 ensure
   browser&.quit
 end

@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 # /page loads 50 scripts of 20 KB, which any cache may keep. Every other path is a fixed response.
-script = "// #{Random.new(1).bytes(10_000).unpack1("H*")}".freeze
+# Each is real JavaScript inside a comment, so it compresses as usual and takes no time to run.
+script = "// #{File.binread(Dir["#{__dir__}/../../lib/**/vendor/*.js"].first, 20_000).tr("\n", " ")}".freeze
 page = Array.new(50) { |number| %(<script src="/#{number}.js"></script>) }.join.freeze
 
 app = lambda do |env|
