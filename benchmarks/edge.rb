@@ -28,7 +28,8 @@ end
 def assets(url, *load) = { plain: rate("#{url}#{ASSET}", *load), gzip: rate("#{url}#{ASSET}", *load, GZIP) }
 
 def rails(server, *load)
-  { page: rate(server.url("/manual"), *load, GZIP), memory: server.processes.pss / 1e6, **assets(server.url(""), *load) }
+  page = rate(server.url("/manual"), *load, GZIP)
+  { page:, memory: server.processes.pss / 1e6, **assets(server.url(""), *load) }
 end
 
 # Yields name => a lambda that takes the flags and the seconds, and measures that server.
