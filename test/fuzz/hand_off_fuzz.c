@@ -28,6 +28,7 @@ static int notices[2];
 /* Timeouts that are off are the longest, and so the likeliest to overflow. */
 static void create_engine(void) {
   onc_settings settings = {.hand_off = true,
+                           .proxy_protocol = true,
                            .enable_keep_alives = true,
                            .max_keep_alive = 100,
                            .queue_limit = 1,
@@ -155,7 +156,7 @@ static void check_adopted(onc_connection *connection, onc_slice message, ino_t s
   REQUIRE(!given.secure && identity(connection->watch.fd) == socket);
   if (given.peer.preamble_done)
     check_request(connection, &given, message, socket);
-  else
+  else if (!connection->peer.preamble_done)
     REQUIRE(onc_slice_equals(take_back(connection, &given, socket), message));
 }
 
