@@ -14,9 +14,9 @@ module Bench
     class Trial
       TIMEOUT = 5
       SETTLE = 15
-      # What Action Cable opens in a worker for its first WebSocket, and keeps.
-      CABLE_DESCRIPTORS = { "worker anon_inode:[eventpoll]" => 1, "worker anon_inode:[eventfd]" => 1,
-                            "worker pipe" => 2 }.freeze
+      # What a worker opens for its first record and for Action Cable's first WebSocket, and keeps.
+      LATE_DESCRIPTORS = { "worker GVL log" => 1, "worker anon_inode:[eventpoll]" => 1,
+                           "worker anon_inode:[eventfd]" => 1, "worker pipe" => 2 }.freeze
       # Parts of the names of metrics that are 0 once the clients have left.
       ZEROS = %w[_shed crash unresponsive _connections _busy _queue_length].freeze
 
@@ -157,8 +157,9 @@ module Bench
 
       def find_leftovers(leftovers)
         processes = leftovers.processes
-        descriptors = leftovers.descriptors.tally.flat_map do |name, count|
-          ([name] * count).drop(CABLE_DESCRIPTORS.fetch(name, 0) * @workers)
+        counts = leftovers.descriptors.map { |name| name.sub(%r{\S+/gvl/gvl-\S+}, "GVL log") }.tally
+        descriptors = counts.flat_map do |name, count|
+          ([name] * count).drop(LATE_DESCRIPTORS.fetch(name, 0) * @workers)
         end
         { "Processes left over" => processes, "Descriptors left over" => descriptors }
       end

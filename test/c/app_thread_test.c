@@ -1,9 +1,11 @@
-/* App threads with no I/O thread, so that nothing else can wake them. */
+/* App threads that the test itself plays, step by step. */
+#include <sched.h>
 #include <unistd.h>
 
 #include "support/check.h"
 #include "support/rig.h"
 
+/* There is no I/O thread, so that nothing else can wake it. */
 TEST(a_thread_that_wakes_itself_for_a_forced_admission_does_not_sleep) {
   onc_settings settings = rig_settings(&onc_poll_backend);
   settings.policy.gvl_admission = true;
@@ -28,5 +30,25 @@ TEST(a_thread_that_wakes_itself_for_a_forced_admission_does_not_sleep) {
   onc_pool_finish(pool, &busy->waiter.thread, onc_now());
   onc_app_thread_destroy(busy);
   onc_app_thread_destroy(waking);
+  rig_stop(&server);
+}
+
+TEST(a_request_has_its_whole_timeout_on_a_thread_that_read_the_clock_before_it_came) {
+  onc_settings settings = rig_settings(&onc_poll_backend);
+  settings.request_timeout = 100 * ONC_SECOND;
+  rig server;
+  rig_open(&server, &settings, NULL, NULL);
+  CHECK(onc_engine_start(server.engine));
+  onc_app_thread *thread = onc_app_thread_create(server.dispatcher);
+  onc_time before = onc_now() - ONC_SECOND;
+  int client = rig_connect(&server);
+  rig_send(client, ONC_LITERAL("GET / HTTP/1.1\r\nHost: a\r\n\r\n"));
+
+  onc_exchange *exchange;
+  while (!(exchange = onc_app_thread_take(thread, before, 0))) sched_yield();
+  CHECK_EQ(exchange->run.deadline - exchange->arrival.queued_here, settings.request_timeout);
+
+  onc_app_thread_destroy(thread);
+  close(client);
   rig_stop(&server);
 }

@@ -67,8 +67,10 @@ static void begin(const onc_app_thread *thread, onc_exchange *exchange) {
   exchange->run.thread_number = thread->number;
   exchange->run.queue_at_ceiling +=
       onc_stopwatch_read(&thread->waiter.dispatcher->at_ceiling, exchange->job.started);
+  /* The thread read the clock before it had the lock, and so perhaps before the request came. */
+  onc_time from = onc_later(exchange->job.started, exchange->arrival.queued_here);
   atomic_store_explicit(&exchange->run.deadline,
-                        onc_sooner(exchange->job.started + context->settings.request_timeout, ONC_NEVER),
+                        onc_sooner(from + context->settings.request_timeout, ONC_NEVER),
                         memory_order_relaxed);
   onc_histogram_add(&context->slot->totals.queue_wait,
                     onc_later(exchange->job.started - exchange->job.arrived, 0));
