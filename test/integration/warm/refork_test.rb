@@ -73,7 +73,7 @@ class ReforkTest < ServerTest
 
     plain.each { |url| 10.times { assert_includes workers, lineage(url).pid } }
 
-    assert_equal "hello", Curl.run("--insecure", secure.first).first
+    assert_equal "hello", Curl.run("--insecure", *secure).first
     assert_empty listening_sockets & ProcessProbe.new(template).descriptors
   end
 
